@@ -1,0 +1,1 @@
+"""Flat and nested named entity recognition on AllenNLP."""

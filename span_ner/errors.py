@@ -1,0 +1,8 @@
+"""The error that a user can mend."""
+
+
+class UserError(ValueError):
+    """A mistake in a file, a config or a flag. Commands print it without a traceback.
+
+    The message names the file, the place, the cause and the mend.
+    """
