@@ -1,0 +1,102 @@
+"""Builds span-ner, with a patched AllenNLP inside it. See docs/install.md."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
+
+ROOT = Path(__file__).resolve().parent
+sys.path.insert(0, str(ROOT))
+
+from upstream.build import build  # noqa: E402
+
+REQUIREMENTS = [
+    "filelock>=3.13,<5",
+    "jsonnet>=0.21,<1",
+    "numpy>=2.0,<3",
+    "pytest>=8,<10",
+    "torch>=2.6,<3",
+    "tqdm>=4.66,<5",
+    "transformers>=5.0,<6",
+    # For AllenNLP alone.
+    "base58>=2.1,<3",
+    "cached-path>=1.8,<2",
+    "dill>=0.3.8,<1",
+    "h5py>=3.11,<4",
+    "lmdb>=1.5,<4",
+    "more-itertools>=10,<12",
+    "nltk>=3.9,<4",
+    "scikit-learn>=1.5,<2",
+    "scipy>=1.13,<2",
+    "sentencepiece>=0.2,<1",
+    "spacy>=3.8,<4",
+    "tensorboardX>=2.6,<3",
+    "termcolor>=2,<4",
+]
+
+EXTRAS = {
+    "onnx": [
+        "onnx>=1.17,<2",
+        "onnxruntime>=1.20,<2",
+    ],
+    "serve": [
+        "fastapi>=0.115,<1",
+        "uvicorn>=0.30,<1",
+    ],
+    "ray": [
+        "ray[data]>=2.40,<3",
+    ],
+    "benchmarks": [
+        "accelerate>=1.1,<2",
+    ],
+    "dev": [
+        "hypothesis>=6.100,<7",
+        "mypy>=1.13,<3",
+        "pytest-xdist>=3.6,<4",
+        "ruff>=0.8,<1",
+    ],
+}
+
+# Folders of the checkout that the wheel holds inside span_ner: see span_ner.files.shipped_folder.
+SHIPPED_FOLDERS = ["training_config", "fixtures/sample_corpus"]
+
+
+class BuildWithShippedFolders(build_py):
+    def run(self) -> None:
+        if self.editable_mode:
+            super().run()
+            return
+        shutil.rmtree(self.build_lib, ignore_errors=True)  # or a deleted file would be shipped
+        super().run()
+        for folder in SHIPPED_FOLDERS:
+            shutil.copytree(ROOT / folder, Path(self.build_lib, "span_ner", folder))
+
+
+patched = build().relative_to(ROOT)
+
+setup(
+    name="span-ner",
+    version="0.1.0",
+    description="Flat and nested named entity recognition on AllenNLP.",
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license_expression="Apache-2.0",
+    license_files=["LICENSE"],
+    python_requires=">=3.11",
+    install_requires=REQUIREMENTS,
+    extras_require=EXTRAS,
+    packages=find_packages(include=["span_ner", "span_ner.*"]) + find_packages(str(patched)),
+    package_dir={
+        "span_ner": "span_ner",
+        "allennlp": (patched / "allennlp").as_posix(),
+        "allennlp_models": (patched / "allennlp_models").as_posix(),
+    },
+    package_data={
+        "": ["**/*.html", "**/*.css", "**/*.js", "py.typed", "LICENSE", "NOTICE"],
+        "allennlp.tools": ["EVALB/**/*"],
+    },
+    entry_points={"console_scripts": ["allennlp = span_ner.commands.main:main"]},
+    cmdclass={"build_py": BuildWithShippedFolders},
+)

@@ -1,0 +1,1 @@
+"""How AllenNLP is fetched and patched at build time. Imports the standard library alone."""

@@ -1,0 +1,9 @@
+"""Every change that is made to AllenNLP, in the order of application.
+
+An edit restores AllenNLP's behaviour on current libraries, or makes it safe or quick to start.
+Features belong in `span_ner`, by registration. Each edit has a test in `tests/upstream/edits/`.
+"""
+
+from upstream.edits import compatibility, left_out
+
+EDITS = (*left_out.EDITS, *compatibility.EDITS)
