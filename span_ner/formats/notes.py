@@ -1,0 +1,48 @@
+"""A count of what was left out or changed, so that nothing is dropped in silence."""
+
+import logging
+from collections import Counter
+
+logger = logging.getLogger(__name__)
+
+
+class Notes:
+    """`skipped` and `changed` map a reason to a count; `examples` maps it to its first case."""
+
+    def __init__(self) -> None:
+        self.skipped: Counter[str] = Counter()
+        self.changed: Counter[str] = Counter()
+        self.examples: dict[str, str] = {}
+
+    def skip(self, reason: str, example: str, count: int = 1) -> None:
+        self._add(self.skipped, reason, example, count)
+
+    def change(self, reason: str, example: str, count: int = 1) -> None:
+        self._add(self.changed, reason, example, count)
+
+    def _add(self, counter: Counter[str], reason: str, example: str, count: int) -> None:
+        if count:
+            counter[reason] += count
+            self.examples.setdefault(reason, example)
+
+    def lines(self) -> list[str]:
+        return [
+            f"{verb} {reason}: {count:,} (first: {printable(self.examples[reason])})"
+            for verb, counter in (("Skipped", self.skipped), ("Changed", self.changed))
+            for reason, count in counter.items()
+        ]
+
+    def log(self) -> None:
+        for line in self.lines():
+            logger.warning("%s", line)
+
+
+def printable(text: str) -> str:
+    """Escape what a terminal would obey or hide."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """A user's value, short and safe to show in a message."""
+    shown = repr(value)
+    return shown if len(shown) <= limit else shown[: limit - 3] + "..."
