@@ -102,6 +102,12 @@ class Document:
     def words_of(self, sentence: Sentence) -> list[str]:
         return [self.text[start:end] for start, end in sentence.words]
 
+    def _repr_html_(self) -> str:
+        """How a notebook shows a document."""
+        from span_ner.report import draw_document
+
+        return draw_document(self)
+
 
 def outermost(entities: Iterable[Entity]) -> list[Entity]:
     """Entities that do not overlap: of two that do, the earlier, longer, then likelier stays."""

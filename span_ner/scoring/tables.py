@@ -31,6 +31,17 @@ def format_scores(scores: Scores) -> str:
     return "\n\n".join(parts)
 
 
+def format_side_by_side(first: Scores, other: Scores) -> str:
+    """The headline scores and the errors of two systems, and the first's less the other's."""
+    rows = [["", "predicted", "against", "difference"]]
+    for name in ("precision", "recall", "F1"):
+        mine, theirs = (getattr(scores.micro, name.lower()) for scores in (first, other))
+        rows.append([name, percent(mine), percent(theirs), f"{100 * (mine - theirs):+.2f}"])
+    for name, count in first.errors.items():
+        rows.append([name, str(count), str(other.errors[name]), f"{count - other.errors[name]:+}"])
+    return format_table(rows)
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.2f}"
 
