@@ -9,7 +9,7 @@ from pathlib import Path
 
 from upstream.edits import EDITS
 from upstream.fetch import SHA256, VERSION, fetch_wheel
-from upstream.patching import BuildError, Edit
+from upstream.patching import ADDITIONS, BuildError, Edit
 
 HERE = Path(__file__).resolve().parent
 WHEELS = HERE / "wheels"
@@ -69,7 +69,7 @@ def _notice(edits: Iterable[Edit]) -> str:
 def _fingerprint(root: Path, edits: Iterable[Edit]) -> str:
     """A digest of the recipe and of its result, so a stale or damaged folder does not match."""
     digest = hashlib.sha256(repr([(edit.reason, edit.steps) for edit in edits]).encode())
-    for path in sorted(HERE.glob("*.py")):
+    for path in sorted([*HERE.glob("*.py"), *ADDITIONS.glob("*.py")]):
         digest.update(path.read_bytes())
     for path in sorted(root.glob("*/**/*")):
         if path.is_file() and "__pycache__" not in path.parts:

@@ -1,10 +1,11 @@
-"""The two kinds of edit. Each fails the build when what it expects is not there."""
+"""The steps of an edit. Each fails the build when what it expects is not there."""
 
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 CHANGE_NOTICE = "# Changed by span-ner: see allennlp/NOTICE.\n"
+ADDITIONS = Path(__file__).resolve().parent / "additions"
 
 
 class BuildError(Exception):
@@ -23,6 +24,21 @@ class LeaveOut:
             target.unlink()
         else:
             raise BuildError(f"{self.path} is not there to leave out.")
+
+
+@dataclass(frozen=True)
+class Add:
+    """Put the module of the same name from `upstream/additions/` at `path`."""
+
+    path: str
+
+    def apply(self, root: Path) -> None:
+        target = root / self.path
+        if target.exists() or not target.parent.is_dir():
+            raise BuildError(f"{self.path} is taken, or its folder is not there.")
+        target.write_bytes(
+            (ADDITIONS / target.name).read_bytes() + b"\n\n" + CHANGE_NOTICE.encode()
+        )
 
 
 @dataclass(frozen=True)
@@ -57,10 +73,19 @@ class Replace:
         target.write_text(source, encoding="utf-8", newline="\n")
 
 
+def insert_before(path: str, anchor: str, text: str) -> Replace:
+    return Replace(path, anchor, text + anchor)
+
+
+def add_import(path: str, line: str) -> Replace:
+    """Most of AllenNLP's modules make their logger right after their imports."""
+    return insert_before(path, "\nlogger = logging.getLogger(__name__)\n", f"{line}\n")
+
+
 class Edit:
     """One change to AllenNLP, in one or more steps, and why it is made."""
 
-    def __init__(self, reason: str, *steps: LeaveOut | Replace) -> None:
+    def __init__(self, reason: str, *steps: Add | LeaveOut | Replace) -> None:
         self.reason = reason
         self.steps = steps
 

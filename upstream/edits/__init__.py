@@ -4,6 +4,13 @@ An edit restores AllenNLP's behaviour on current libraries, or makes it safe or 
 Features belong in `span_ner`, by registration. Each edit has a test in `tests/upstream/edits/`.
 """
 
-from upstream.edits import compatibility, left_out
+from upstream.edits import archives, checkpoints, compatibility, left_out, start_up, trainer
 
-EDITS = (*left_out.EDITS, *compatibility.EDITS)
+EDITS = (
+    *left_out.EDITS,
+    *compatibility.EDITS,
+    *start_up.EDITS,
+    *trainer.EDITS,
+    *checkpoints.EDITS,
+    *archives.EDITS,
+)

@@ -41,6 +41,12 @@ EDITS = (
         LeaveOut("allennlp/commands/_checklist_internal.py"),
         LeaveOut("allennlp/common/testing/checklist_test.py"),
         _drop_import("commands/__init__.py", "commands.checklist"),
+        Replace(
+            "allennlp/common/util.py",
+            "    try:\n        import checklist",
+            "",
+            until="    if package_name in exclude:",
+        ),
     ),
     Edit(
         "Sharded training and its activation checkpointing are left out: they need fairscale.",
