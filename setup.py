@@ -14,9 +14,12 @@ from upstream.build import build  # noqa: E402
 
 REQUIREMENTS = [
     "filelock>=3.13,<5",
+    "jinja2>=3.1,<4",
     "jsonnet>=0.21,<1",
     "numpy>=2.0,<3",
     "pytest>=8,<10",
+    "regex>=2024.4,<2030",
+    "tokenizers>=0.22,<1",
     "torch>=2.6,<3",
     "tqdm>=4.66,<5",
     "transformers>=5.0,<6",
@@ -54,6 +57,7 @@ EXTRAS = {
     "dev": [
         "hypothesis>=6.100,<7",
         "mypy>=1.13,<3",
+        "playwright>=1.48,<2",
         "pytest-xdist>=3.6,<4",
         "ruff>=0.8,<1",
     ],

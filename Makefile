@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Ray is large, and its tests are skipped without it: make test EXTRAS=dev,onnx,serve,ray
+EXTRAS ?= dev,onnx,serve
+
+comma := ,
+INSTALLED := $(VENV)/installed-$(subst $(comma),-,$(EXTRAS))
+RECIPE := setup.py pyproject.toml constraints.txt $(wildcard upstream/*.py upstream/edits/*.py upstream/additions/*.py)
+
+.PHONY: test demo lint install
+
+test: install
+	OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 TOKENIZERS_PARALLELISM=false HF_HUB_OFFLINE=1 \
+		$(BIN)/python -m pytest -n 2
+
+demo: install
+	$(BIN)/allennlp train training_config/biaffine_ace.jsonnet --with sample -s runs/demo --force
+	$(BIN)/allennlp evaluate runs/demo fixtures/sample_corpus/test.jsonl
+	$(BIN)/allennlp predict runs/demo fixtures/demo.txt
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The second line mends upstream/patched, which the editable install runs from, if it is gone.
+install: $(INSTALLED)
+	@$(BIN)/python -m upstream.build > /dev/null
+
+$(INSTALLED): $(RECIPE)
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	touch $@
