@@ -5,14 +5,14 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from span_ner.document import Document, Entity
 from span_ner.scoring.error_classes import CORRECT
 
 NOTEBOOK_CHARACTERS = 20_000
-_HUES = (255, 150, 65, 305, 200, 350, 105)  # OKLCH; red is kept for errors
+_HUES = (255, 150, 60, 305, 200, 350, 98)  # OKLCH; red is kept for errors
 _GOLDEN_ANGLE = 137.5
 _TALLEST_BOX = 6
 # Control characters and lone surrogates, which HTML cannot hold.
@@ -29,14 +29,14 @@ def read_asset(name: str) -> str:
 
 
 def label_hues(labels: Iterable[str]) -> dict[str, int]:
-    """A different hue for each label, which it keeps among other labels unless two clash."""
+    """A hue for each label. Among a few labels, each keeps its own unless two clash."""
+    names = sorted(set(labels))
+    if len(names) > len(_HUES):
+        return {name: round(index * _GOLDEN_ANGLE) % 360 for index, name in enumerate(names)}
     hues: dict[str, int] = {}
-    for index, label in enumerate(sorted(set(labels))):
-        if index < len(_HUES):
-            first = zlib.crc32(label.encode(errors="replace")) % len(_HUES)
-            hues[label] = next(h for h in _HUES[first:] + _HUES if h not in hues.values())
-        else:
-            hues[label] = round(index * _GOLDEN_ANGLE) % 360
+    for name in names:
+        first = zlib.crc32(name.encode(errors="replace")) % len(_HUES)
+        hues[name] = next(hue for hue in _HUES[first:] + _HUES if hue not in hues.values())
     return hues
 
 
@@ -67,12 +67,17 @@ def draw_entities(
     """
     hues = hues or label_hues(entity.label for entity in entities)
     boxes = [
-        _Box(entity, hues[entity.label], verdicts[index] if verdicts else None)
+        _Box(
+            entity,
+            hues[entity.label],
+            verdicts[index] if verdicts else None,
+            _direction(text[entity.start : entity.end]),
+        )
         for index, entity in enumerate(entities)
     ]
     boxes.sort(key=lambda box: (box.entity.start, -box.entity.end))
     lines = (
-        f'<div class="ner-line" dir="{_direction(text[start:end])}">'
+        f'<div class="ner-line"{_direction(text[start:end])}>'
         f"{_draw_line(text, start, end, boxes_of_line)}</div>"
         for start, end, boxes_of_line in _lines(text, boxes)
     )
@@ -84,6 +89,7 @@ class _Box:
     entity: Entity
     hue: int
     verdict: str | None
+    direction: str
     resumed: bool = False  # this piece follows a cut
     height: int = 0  # levels of boxes inside this piece
     slot: int = 0  # the index of its opening tag, written once its height is known
@@ -118,7 +124,7 @@ def _draw_line(text: str, start: int, end: int, boxes: list[_Box]) -> str:
             if stack:
                 stack[-1].height = max(stack[-1].height, box.height + 1)
             if is_cut:
-                opening.append(_Box(box.entity, box.hue, box.verdict, resumed=True))
+                opening.append(replace(box, resumed=True, height=0))
         while waiting and waiting[-1].entity.start == edge:
             opening.append(waiting.pop())
         for box in sorted(opening, key=lambda box: -box.entity.end):
@@ -136,7 +142,7 @@ def _opening_tag(box: _Box, is_cut: bool) -> str:
     verdict = f' data-verdict="{_escape(box.verdict)}"' if box.verdict else ""
     return (
         f'<span class="{classes}" style="--hue:{box.hue};--height:{min(box.height, _TALLEST_BOX)}" '
-        f'title="{title}" data-label="{label}"{verdict}>'
+        f'title="{title}" data-label="{label}"{verdict}{box.direction}>'
     )
 
 
@@ -148,11 +154,10 @@ def _label(box: _Box) -> str:
 
 
 def _direction(text: str) -> str:
-    """That of most letters. `dir="auto"` would go by the first, and would count the labels."""
-    if text.isascii():
-        return "ltr"
+    """A `dir` attribute that follows most letters. `auto` would follow the first, or a label."""
     kinds = [unicodedata.bidirectional(character) for character in text]
-    return "rtl" if kinds.count("R") + kinds.count("AL") > kinds.count("L") else "ltr"
+    leftward, rightward = kinds.count("R") + kinds.count("AL"), kinds.count("L")
+    return ' dir="rtl"' if leftward > rightward else ' dir="ltr"' if rightward else ""
 
 
 def _escape(text: str) -> str:

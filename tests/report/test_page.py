@@ -1,0 +1,123 @@
+import pytest
+
+from span_ner.document import Document, Entity
+from span_ner.report import write_report
+
+TEXT_WITHOUT_LABELS = """elements => elements.map(element => {
+    const copy = element.cloneNode(true);
+    copy.querySelectorAll("small").forEach(label => label.remove());
+    return copy.textContent;
+})"""
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    def show(gold, predicted, title="Report"):
+        write_report(tmp_path / "report.html", gold, predicted, title)
+        page.goto((tmp_path / "report.html").as_uri())
+
+    return show
+
+
+@pytest.fixture
+def small_report(show):
+    words = [["Bank", "of", "Chad"], ["Ann", "met", "Bo"], ["Rome", "fell"], ["Nothing"]]
+    gold = [(0, 0, 3, "ORG"), (0, 2, 3, "LOC"), (1, 0, 1, "PER"), (1, 2, 3, "PER")]
+    predicted = [(0, 0, 3, "ORG"), (1, 0, 1, "PER"), (1, 2, 3, "ORG"), (2, 0, 1, "LOC")]
+    show([Document.from_words(words, gold, id="d1")], [Document.from_words(words, predicted)])
+
+
+def sentences(page):
+    return page.eval_on_selector_all("#rows .row > :first-child", TEXT_WITHOUT_LABELS)
+
+
+def test_charts_show_the_scores(page, small_report):
+    assert page.inner_text("#f1") == "50.00"
+    assert page.locator("#labels .value").all_inner_texts() == ["0.0", "66.7", "66.7"]
+    assert page.locator("#lengths .value").all_inner_texts() == ["33.3", "100.0"]
+    assert page.locator("#depths .value").all_inner_texts() == ["57.1", "0.0"]
+    assert page.locator("#errors .value").all_inner_texts() == ["1", "0", "0", "0", "1", "1"]
+    bar, track = (page.locator(f"#labels {part}").last for part in (".bar", ".track > div"))
+    share = bar.bounding_box()["width"] / track.bounding_box()["width"]
+    assert share == pytest.approx(2 / 3, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("label", "verdict", "expected"),
+    [
+        ("", "", ["Bank of Chad", "Ann met Bo", "Rome fell", "Nothing"]),
+        ("", "wrong", ["Bank of Chad", "Ann met Bo", "Rome fell"]),
+        ("LOC", "", ["Bank of Chad", "Rome fell"]),
+        ("LOC", "spurious", ["Rome fell"]),
+        ("ORG", "missed", []),
+    ],
+)
+def test_filters_by_label_and_error_class(page, small_report, label, verdict, expected):
+    page.select_option("#label", value=label)
+    page.select_option("#verdict", value=verdict)
+    assert sentences(page) == expected
+
+
+def test_charts_and_confusion_cells_lead_to_their_sentences(page, small_report):
+    page.click("#errors [data-verdict=missed]")
+    assert page.eval_on_selector_all(".chosen", TEXT_WITHOUT_LABELS) == ["Chad"]
+    page.click("#confusion [data-gold=PER][data-predicted=ORG]")
+    assert sentences(page) == ["Ann met Bo"]
+    page.click("#clear")
+    page.fill("#search", "ROME")
+    assert sentences(page) == ["Rome fell"]
+
+
+def test_markup_emoji_and_right_to_left_script_stay_text_and_nothing_is_fetched(page, show):
+    markup = "</script><img src=x onerror=alert(1)><!--&amp;\"'{{7*7}}"
+    texts = [f"a {markup} z", "👩‍👩‍👧 met 𝒜nn 🎉", "נשיא בנק ישראל", "زار رئيس الجامعة"]
+    gold = [
+        Document.from_words([text.split(" ")], [(0, 1, 3, markup), (0, 2, 3, "🎉")], id=markup)
+        for text in texts
+    ]
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    show(gold, gold, title=markup)
+    page.click("#labels button >> nth=0")
+    assert sentences(page) == texts
+    inner = page.eval_on_selector_all(".row > :last-child [data-label=🎉]", TEXT_WITHOUT_LABELS)
+    assert inner == [text.split(" ")[2] for text in texts]
+    assert page.title() == page.inner_text("h1") == page.inner_text("#rows h3") == markup
+    assert page.locator("img").count() == 0
+    directions = page.eval_on_selector_all(
+        ".row > :first-child .ner-line", "lines => lines.map(l => getComputedStyle(l).direction)"
+    )
+    assert directions == ["ltr", "ltr", "rtl", "rtl"]
+    assert requests == [page.url]
+
+
+def test_a_whole_test_set_is_paged_and_every_sentence_can_be_reached(page, show):
+    words = [["Item", str(n)] for n in range(4010)]
+    spans = [(n, 0, 2, "X") for n in range(4010)]
+    show([Document.from_words(words, spans)], [Document.from_words(words, spans[:-1])])
+    assert page.inner_text("#status") == "4,010 of 4,010 sentences"
+    page.click("#next")
+    assert sentences(page) == [f"Item {n}" for n in range(50, 100)]
+    page.fill("#page", "999")
+    page.press("#page", "Enter")
+    assert sentences(page) == [f"Item {n}" for n in range(4000, 4010)]
+    assert page.is_disabled("#next")
+    page.select_option("#verdict", "missed")
+    assert sentences(page) == ["Item 4009"]
+
+
+def test_an_entity_over_two_sentences_makes_them_one_row(page, show):
+    gold = Document.from_words([["New"], ["York"], ["Yes"]])
+    show([gold], [Document(gold.text, [Entity(0, 8, "LOC")])])
+    assert page.eval_on_selector_all(".ner-entity", TEXT_WITHOUT_LABELS) == ["New\nYork"]
+    assert page.inner_text("#status") == "2 of 2 sentences"
+
+
+def test_nothing_to_score_is_still_a_page(page, show):
+    show([Document("")], [Document("")])
+    assert page.inner_text("#status") == "0 of 0 sentences"
+
+
+def test_a_phone_needs_no_sideways_scrolling(page, small_report):
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
