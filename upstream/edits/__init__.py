@@ -4,11 +4,20 @@ An edit restores AllenNLP's behaviour on current libraries, or makes it safe or 
 Features belong in `span_ner`, by registration. Each edit has a test in `tests/upstream/edits/`.
 """
 
-from upstream.edits import archives, checkpoints, compatibility, left_out, start_up, trainer
+from upstream.edits import (
+    annotations,
+    archives,
+    checkpoints,
+    compatibility,
+    left_out,
+    start_up,
+    trainer,
+)
 
 EDITS = (
     *left_out.EDITS,
     *compatibility.EDITS,
+    *annotations.EDITS,
     *start_up.EDITS,
     *trainer.EDITS,
     *checkpoints.EDITS,

@@ -1,0 +1,17 @@
+from allennlp.common import FromParams, Params
+
+
+class Part(FromParams):
+    def __init__(self, size: int):
+        self.size = size
+
+
+class Whole(FromParams):
+    def __init__(self, part: Part | None = None, parts: list[Part] | None = None):
+        self.part, self.parts = part, parts
+
+
+def test_an_optional_written_with_a_bar_is_constructed():
+    whole = Whole.from_params(Params({"part": {"size": 1}, "parts": [{"size": 2}]}))
+    assert (whole.part.size, whole.parts[0].size) == (1, 2)
+    assert Whole.from_params(Params({})).part is None
