@@ -6,3 +6,7 @@ class UserError(ValueError):
 
     The message names the file, the place, the cause and the mend.
     """
+
+
+class ForeignModelError(UserError):
+    """An AllenNLP model that is not span_ner's. AllenNLP's own commands can still run it."""

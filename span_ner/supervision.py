@@ -10,6 +10,8 @@ from span_ner.decoding import FlatSpans
 from span_ner.document import Document, Entity, Sentence
 from span_ner.passages import Passage
 
+REGION = "(region)"  # the one label of a model that proposes spans and gives no types
+
 TOO_WIDE = "is too wide"
 NESTED = "is nested, and the model is flat"
 

@@ -88,7 +88,10 @@ class Tagger:
                 passages = self.backend.builder.build(document)
                 pool.append((document, passages))
                 pieces += sum(len(passage.pieces.ids) for passage in passages)
-                if pieces >= POOL_BATCHES * self.backend.batch_pieces or len(pool) >= POOL_DOCUMENTS:
+                if (
+                    pieces >= POOL_BATCHES * self.backend.batch_pieces
+                    or len(pool) >= POOL_DOCUMENTS
+                ):
                     yield pool
                     pool, pieces = [], 0
         except Exception:
@@ -118,7 +121,9 @@ class Tagger:
         for span in decode((span for spans in found for span in spans), self.backend.clash):
             start, end = offsets[span.start, span.end]
             if start < end:  # a given word may be empty
-                entities.append(Entity(start, end, span.label, text[start:end], round(span.score, 4)))
+                entities.append(
+                    Entity(start, end, span.label, text[start:end], round(span.score, 4))
+                )
         return entities
 
 

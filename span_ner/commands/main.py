@@ -7,7 +7,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from span_ner.errors import UserError
+from span_ner.errors import ForeignModelError, UserError
+from span_ner.installation import check_installation
 
 # Command -> summary. The module has the command's name, with "_" for "-".
 COMMANDS = {
@@ -47,8 +48,60 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    name = arguments[0]
+    check_installation()
+    name = arguments[0] if arguments else "--help"
+    if name in ("-h", "--help"):
+        print(_usage())
+        return 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        print(f"allennlp 2.10.1, span-ner {version('span-ner')}")
+        return 0
+    if name not in COMMANDS:
+        return _run_allennlp(arguments)
+
     module = importlib.import_module(f"span_ner.commands.{name.replace('-', '_')}")
+    if {word.partition("=")[0] for word in arguments} & set(getattr(module, "ALLENNLP_FLAGS", ())):
+        return _run_allennlp(arguments)
     parser = argparse.ArgumentParser(prog=f"allennlp {name}", description=COMMANDS[name])
     module.add_arguments(parser)
-    return module.run(parser.parse_args(arguments[1:])) or 0
+    parser.add_argument(
+        "--include-package",
+        metavar="PACKAGE",
+        action="append",
+        default=[],
+        help="import a package that registers components of your own",
+    )
+    try:
+        return module.run(parser.parse_args(arguments[1:])) or 0
+    except ForeignModelError:
+        if not hasattr(module, "ALLENNLP_FLAGS"):
+            raise
+        return _run_allennlp(arguments)
+
+
+def _usage() -> str:
+    commands = "\n".join(f"  {name:<14}{summary}" for name, summary in COMMANDS.items())
+    return (
+        "usage: allennlp COMMAND [--help] ...\n\n"
+        f"span_ner: flat and nested named entity recognition.\n\n{commands}\n\n"
+        "AllenNLP's other commands, such as find-lr and print-results, and those of your\n"
+        "plugins, work as in AllenNLP."
+    )
+
+
+def _run_allennlp(arguments: list[str]) -> int:
+    """For AllenNLP's other commands, the flags that only it has, and models that are not ours."""
+    import allennlp.commands
+    from allennlp.common.checks import ConfigurationError
+
+    original = sys.argv
+    sys.argv = ["allennlp", *arguments]
+    try:
+        allennlp.commands.main(prog="allennlp")
+    except ConfigurationError as error:
+        raise UserError(error.message) from error
+    finally:
+        sys.argv = original
+    return 0

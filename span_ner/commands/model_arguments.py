@@ -1,0 +1,39 @@
+"""The flags of every command that predicts."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from span_ner.tagger import Tagger
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model.tar.gz or a run folder")
+    group = parser.add_argument_group("model")
+    group.add_argument(
+        "--cuda-device",
+        "--device",
+        dest="device",
+        help="auto, cpu (or -1), mps, or a GPU's number (default: SPAN_NER_DEVICE, or auto)",
+    )
+    group.add_argument("--threshold", type=float, help="the least score that an entity needs")
+    group.add_argument("--flat", action="store_true", help="keep only the outermost entities")
+    group.add_argument("--batch-size", type=int, help="the most passages in a batch")
+    group.add_argument("--weights-file", help="weights to use in place of the model's own")
+    group.add_argument("-o", "--overrides", default="", help="JSON that overrides its config")
+    group.add_argument("--file-friendly-logging", action="store_true", help="show no progress bar")
+
+
+def load_tagger(args: argparse.Namespace) -> "Tagger":
+    from span_ner.loading import load
+
+    return load(
+        args.model,
+        device=args.device,
+        threshold=args.threshold,
+        flat=args.flat,
+        batch_size=args.batch_size,
+        include_package=args.include_package,
+        overrides=args.overrides,
+        weights_file=args.weights_file,
+    )

@@ -1,0 +1,123 @@
+"""`allennlp train`"""
+
+import argparse
+import json
+import logging
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from span_ner.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", metavar="CONFIG", help="a Jsonnet file")
+    parser.add_argument(
+        "-s", "--serialization-dir", metavar="DIR", help="default: runs/<config name>"
+    )
+    parser.add_argument(
+        "--with",
+        dest="ablations",
+        metavar="ABLATION",
+        action="append",
+        default=[],
+        help="add a mixin from training_config/ablations, or a file; may be repeated",
+    )
+    parser.add_argument(
+        "--set",
+        dest="settings",
+        metavar="FIELD=VALUE",
+        action="append",
+        default=[],
+        help="change a hidden field of the config; may be repeated",
+    )
+    parser.add_argument("-o", "--overrides", default="", help="JSON that overrides the result")
+    parser.add_argument(
+        "--cuda-device", "--device", dest="device", help="auto, cpu (or -1), mps, 0, or 0,1"
+    )
+    parser.add_argument("-r", "--recover", action="store_true", help="go on with a stopped run")
+    parser.add_argument("-f", "--force", action="store_true", help="overwrite the run in DIR")
+    parser.add_argument("--dry-run", action="store_true", help="read the data, and do not train")
+    parser.add_argument("--node-rank", type=int, default=0, help="in multi-node training")
+    parser.add_argument("--file-friendly-logging", action="store_true", help="as in AllenNLP")
+
+
+def run(args: argparse.Namespace) -> None:
+    from span_ner.configs import load_config
+    from span_ner.training.run_folder import claim, is_finished
+
+    settings = args.settings + ([f"device={args.device}"] if args.device is not None else [])
+    config = _overridden(load_config(args.config, args.ablations, settings), args.overrides)
+    _check_data(config, args.config)
+    folder = Path(args.serialization_dir or Path("runs", Path(args.config).stem))
+    if args.recover and not args.force and is_finished(folder):
+        logger.info(f"The run in {folder} is finished already.")
+        return
+
+    with claim(folder, args.recover, args.force):
+        from span_ner.training.run import train
+
+        logger.info(f"Training into {folder}; the full log is {folder / 'out.log'}")
+        try:
+            train(
+                config,
+                folder,
+                args.recover,
+                args.include_package,
+                dry_run=args.dry_run,
+                node_rank=args.node_rank,
+                file_friendly_logging=args.file_friendly_logging,
+            )
+        except KeyboardInterrupt:
+            logger.info(f"\nTo go on from the last checkpoint in {folder}, add --recover.")
+            raise
+    if is_finished(folder):
+        print(_summary(folder))
+
+
+def _overridden(config: dict[str, Any], overrides: str) -> dict[str, Any]:
+    if not overrides:
+        return config
+    from allennlp.common.params import parse_overrides, with_overrides
+
+    try:
+        return with_overrides(config, parse_overrides(overrides))
+    except (RuntimeError, ValueError, AttributeError, TypeError) as error:
+        raise UserError(
+            f"-o cannot be applied: {str(error).strip().splitlines()[0]}\n"
+            "It takes JSON, such as '{\"trainer.num_epochs\": 3}'. For a hidden field, use --set."
+        ) from error
+
+
+def _check_data(config: dict[str, Any], config_name: str) -> None:
+    """Missing data stops a run before anything is downloaded or deleted."""
+    from span_ner.sources import data_names, find_source
+
+    for name in data_names(config):
+        try:
+            find_source(name)
+        except UserError as error:
+            if not re.match(r"corpus:(?!custom/)", name):
+                raise
+            raise UserError(
+                f"{error}\nTo try this recipe on the sample corpus:\n"
+                f"  allennlp train {shlex.quote(config_name)} --with sample"
+            ) from error
+
+
+def _summary(folder: Path) -> str:
+    metrics = json.loads((folder / "metrics.json").read_bytes())
+    lines = [
+        f"{title}: {metrics[key]:.2%}"
+        for key, title in (
+            ("best_validation_f1", "Dev F1"),
+            ("best_validation_proposal_recall", "Dev proposal recall"),
+            ("test_f1", "Test F1"),
+            ("test_proposal_recall", "Test proposal recall"),
+        )
+        if key in metrics
+    ]
+    return "\n".join([*lines, f"Model: {folder / 'model.tar.gz'}"])

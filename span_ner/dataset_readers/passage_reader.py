@@ -1,0 +1,103 @@
+"""The one reader: annotated files of any format -> an instance for each passage."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer
+from allennlp.data.fields import TextField
+
+from span_ner.dataset_readers.fields import GoldField, PassageField
+from span_ner.errors import UserError
+from span_ner.passages import Passage, PassageBuilder, PassageSettings
+from span_ner.pieces import PieceEncoder
+from span_ner.pretrained import encoder_files, encoder_window
+from span_ner.sources import find_source
+from span_ner.supervision import Gold, Reach, supervise
+
+logger = logging.getLogger(__name__)
+
+MAX_TOKEN_CHARACTERS = 64  # one very long word must not pad the characters of a whole batch
+
+
+@DatasetReader.register("span_ner")
+class PassageReader(DatasetReader):
+    """Reads a path, `corpus:NAME/SPLIT`, or a list of these.
+
+    encoder: the transformer whose tokenizer cuts the words into pieces.
+    passage_pieces, margin, unit, max_words, split_hyphens: see `PassageSettings`.
+    lone_fraction: the share of passages shown as lone sentences, so that a model trained with
+        context can do without.
+    token_indexers: for the model's `word_embedder`.
+    format, read_options: as the flags of `allennlp convert`.
+    max_width, flat: the model's limits, only to count the entities out of its reach.
+
+    Every distributed worker reads everything; `PassageSampler` deals out the batches.
+    """
+
+    def __init__(
+        self,
+        serialization_dir: str,
+        encoder: str,
+        passage_pieces: int = 160,
+        margin: int = 0,
+        unit: str = "sentence",
+        max_words: int = 256,
+        split_hyphens: bool = False,
+        lone_fraction: float = 0.0,
+        token_indexers: dict[str, TokenIndexer] | None = None,
+        format: str | None = None,
+        read_options: dict[str, Any] | None = None,
+        max_width: int | None = None,
+        flat: bool = False,
+        max_instances: int | None = None,
+    ) -> None:
+        super().__init__(
+            max_instances=max_instances,
+            manual_distributed_sharding=True,
+            manual_multiprocess_sharding=True,
+            serialization_dir=serialization_dir,
+        )
+        self._distributed_info = None
+        folder = encoder_files(encoder, serialization_dir)
+        window = min(encoder_window(folder), max(512, passage_pieces + 2 * margin + 2))
+        settings = PassageSettings(passage_pieces, margin, unit, max_words, split_hyphens, window)
+        self.builder = PassageBuilder(PieceEncoder(folder / "tokenizer.json"), settings)
+        self.lone_fraction = lone_fraction
+        self.token_indexers = token_indexers or {}
+        self.format = format
+        self.read_options = read_options or {}
+        self.max_width = max_width
+        self.flat = flat
+
+    def _read(self, file_path: str | list[str]) -> Iterator[Instance]:
+        names = file_path if isinstance(file_path, list) else [file_path]
+        for name in names:
+            source = find_source(str(name), self.format, self.read_options)
+            reach = Reach(self.max_width, self.flat)
+            words = 0
+            for document in self.shard_iterable(source.read()):
+                units = self.builder.units(document)
+                passages = self.builder.build(document, units, self.lone_fraction)
+                golds = supervise(document, units, passages, reach)
+                words += sum(len(unit.words) for unit in units)
+                yield from map(self.text_to_instance, passages, golds)
+            if not words and self.get_worker_info() is None:
+                raise UserError(f"{source.path} holds no words. Check that it is the right file.")
+            logger.info(f"{source.path}: {words:,} words, {reach.total:,} entities")
+            if reach.unreachable:
+                logger.warning(f"{source.path}: {reach.describe()}")
+
+    def text_to_instance(self, passage: Passage, gold: Gold | None = None) -> Instance:  # type: ignore[override]
+        fields: dict[str, Field] = {"passages": PassageField(passage)}
+        if self.token_indexers:
+            tokens = [Token(word[:MAX_TOKEN_CHARACTERS] or " ") for word in passage.words]
+            fields["words"] = TextField(tokens)
+        if gold is not None:
+            fields["gold"] = GoldField(gold)
+        return Instance(fields)
+
+    def apply_token_indexers(self, instance: Instance) -> None:
+        words = instance.fields.get("words")
+        if isinstance(words, TextField):
+            words.token_indexers = self.token_indexers

@@ -1,0 +1,51 @@
+"""MODEL -> Tagger."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from span_ner.errors import UserError
+from span_ner.tagger import Tagger
+
+
+def load(
+    model: str | Path,
+    device: str | int | None = None,
+    threshold: float | None = None,
+    flat: bool = False,
+    batch_size: int | None = None,
+    include_package: Sequence[str] = (),
+    overrides: str | dict[str, Any] = "",
+    weights_file: str | None = None,
+) -> Tagger:
+    """Load an archive or a run folder.
+
+    `device` is `auto`, `cpu`, `mps` or a GPU's number; by default `SPAN_NER_DEVICE`, or `auto`.
+    `include_package`, `overrides` and `weights_file` are AllenNLP's flags. For the rest, see
+    `Tagger`.
+    """
+    path = Path(model).expanduser()
+    if not path.exists():
+        raise UserError(f"The model {model} does not exist. Give a model.tar.gz or a run folder.")
+
+    from span_ner.predictors.archives import load_backend
+
+    import_components(include_package)
+    return Tagger(load_backend(path, device, overrides, weights_file), threshold, flat, batch_size)
+
+
+def import_components(include_package: Sequence[str] = ()) -> None:
+    """Register our components, then the user's: `.allennlp_plugins` and the named packages."""
+    from allennlp.common.plugins import import_plugins
+    from allennlp.common.util import import_module_and_submodules
+
+    import_plugins()
+    for package in include_package:
+        try:
+            import_module_and_submodules(package)
+        except ModuleNotFoundError as error:
+            raise UserError(
+                f"Cannot import the package {package!r}: {error}. "
+                f"Install it, or put it in {os.getcwd()}."
+            ) from error

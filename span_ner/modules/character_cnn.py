@@ -1,0 +1,44 @@
+"""Yu et al.'s character CNN."""
+
+from collections.abc import Sequence
+
+import torch
+from allennlp.modules import Seq2VecEncoder
+from torch import Tensor, nn
+
+
+@Seq2VecEncoder.register("character_cnn")
+class CharacterCnn(Seq2VecEncoder):
+    """Convolutions, ReLU, and the maximum over the word.
+
+    AllenNLP's `cnn` gives zeros for a word shorter than a filter. Here such a word is padded
+    to one window, and padding beyond that never counts, so the batch does not matter.
+    """
+
+    def __init__(
+        self, embedding_dim: int, num_filters: int = 50, widths: list[int] | None = None
+    ) -> None:
+        super().__init__()
+        self.embedding_dim = embedding_dim
+        self.widths: Sequence[int] = widths or (3, 4, 5)
+        self.num_filters = num_filters
+        self.filters = nn.ModuleList(nn.Conv1d(embedding_dim, num_filters, w) for w in self.widths)
+
+    def get_input_dim(self) -> int:
+        return self.embedding_dim
+
+    def get_output_dim(self) -> int:
+        return self.num_filters * len(self.widths)
+
+    def forward(self, characters: Tensor, mask: Tensor) -> Tensor:
+        lengths = mask.sum(dim=1, keepdim=True)
+        # (words, embedding_dim, characters)
+        characters = (characters * mask.unsqueeze(-1)).transpose(1, 2)
+        features = []
+        for width, convolution in zip(self.widths, self.filters, strict=True):
+            # (words, filters, windows): a window starts at each character
+            windows = convolution(nn.functional.pad(characters, (0, width - 1))).relu()
+            starts = torch.arange(windows.size(2), device=mask.device)
+            inside = starts <= (lengths - width).clamp(min=0)
+            features.append((windows * inside.unsqueeze(1)).max(dim=2).values)
+        return torch.cat(features, dim=1)

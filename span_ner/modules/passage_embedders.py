@@ -1,0 +1,175 @@
+"""Word pieces of a batch of passages -> a vector for each word."""
+
+import hashlib
+from contextlib import AbstractContextManager
+from typing import Any, Self
+
+import numpy as np
+import torch
+from allennlp.common import Registrable
+from allennlp.modules.scalar_mix import ScalarMix
+from torch import Tensor, nn
+
+from span_ner.assets import is_restoring
+from span_ner.errors import UserError
+from span_ner.files import cache_folder
+from span_ner.modules.vector_cache import VectorCache
+from span_ner.pieces import NUM_SHAPES
+from span_ner.pretrained import load_transformer
+
+
+class PassageEmbedder(nn.Module, Registrable):
+    def get_output_dim(self) -> int:
+        raise NotImplementedError
+
+    def forward(self, batch: dict[str, Any]) -> Tensor:
+        """A `PassageField` batch -> (passages, words, output_dim)."""
+        raise NotImplementedError
+
+
+class TransformerEmbedder(PassageEmbedder):
+    """`pooling` is `first` (a word's first piece) or `first_last` (that beside its last piece).
+
+    With `cpu_bf16`, a CPU that has bfloat16 instructions uses them for the transformer in
+    training. Prediction is always in fp32.
+    """
+
+    def __init__(
+        self,
+        serialization_dir: str,
+        model_name: str,
+        pooling: str,
+        cpu_bf16: bool,
+        transformer_config: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        if pooling not in ("first", "first_last"):
+            raise UserError(f"pooling is {pooling!r}; choose first or first_last.")
+        self.transformer = load_transformer(model_name, serialization_dir, transformer_config or {})
+        self.pooled_pieces = [f"{which}_pieces" for which in pooling.split("_")]
+        self.cpu_bf16 = cpu_bf16 and torch.cpu._is_avx512_bf16_supported()
+
+    def get_output_dim(self) -> int:
+        return self.transformer.config.hidden_size * len(self.pooled_pieces)
+
+    def pool(self, hidden: Tensor, batch: dict[str, Any]) -> Tensor:
+        """(passages, pieces, hidden) -> (passages, words, output_dim)."""
+        rows = torch.arange(hidden.size(0), device=hidden.device).unsqueeze(1)
+        return torch.cat([hidden[rows, batch[name]] for name in self.pooled_pieces], dim=-1).float()
+
+    def autocast(self, wanted: bool) -> AbstractContextManager:
+        return torch.autocast("cpu", torch.bfloat16, enabled=wanted and self.cpu_bf16)
+
+
+@PassageEmbedder.register("fine_tuned")
+class FineTunedEmbedder(TransformerEmbedder):
+    """The last layer of a transformer that trains with the rest.
+
+    word_shapes: add an embedding of each word's letter case to the input; it starts at zero.
+    train_piece_embeddings: half of a small encoder's weights are this table, and leaving it
+        alone saves their update at every step.
+    """
+
+    def __init__(
+        self,
+        serialization_dir: str,
+        model_name: str,
+        pooling: str = "first",
+        word_shapes: bool = False,
+        train_piece_embeddings: bool = True,
+        gradient_checkpointing: bool = False,
+        cpu_bf16: bool = False,
+        transformer_config: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(serialization_dir, model_name, pooling, cpu_bf16, transformer_config)
+        table = self.transformer.get_input_embeddings()
+        table.requires_grad_(train_piece_embeddings)
+        self.shape_embedding = None
+        if word_shapes:
+            self.shape_embedding = nn.Embedding(NUM_SHAPES, table.embedding_dim)
+            nn.init.zeros_(self.shape_embedding.weight)
+        if gradient_checkpointing:
+            self.transformer.gradient_checkpointing_enable({"use_reentrant": False})
+
+    def forward(self, batch: dict[str, Any]) -> Tensor:
+        inputs = self.transformer.get_input_embeddings()(batch["piece_ids"])
+        if self.shape_embedding is not None:
+            inputs = inputs + self.shape_embedding(batch["piece_shapes"])
+        with self.autocast(self.training):
+            output = self.transformer(inputs_embeds=inputs, attention_mask=batch["piece_mask"])
+        return self.pool(output.last_hidden_state, batch)
+
+
+@PassageEmbedder.register("frozen")
+class FrozenEmbedder(TransformerEmbedder):
+    """The last `layers` of a fixed transformer, mixed by learned softmax weights and one scale.
+
+    With `cache`, a training run keeps each passage's layers on disk, in fp16. A loaded model
+    never does, so tagging leaves nothing behind.
+    """
+
+    def __init__(
+        self,
+        serialization_dir: str,
+        model_name: str,
+        layers: int = 4,
+        pooling: str = "first",
+        cache: bool = True,
+        cpu_bf16: bool = False,
+    ) -> None:
+        super().__init__(serialization_dir, model_name, pooling, cpu_bf16)
+        self.transformer.requires_grad_(False).eval()
+        self.layers = min(layers, self.transformer.config.num_hidden_layers)
+        self.mix = ScalarMix(self.layers)
+        self.cache = None
+        if cache and not is_restoring():
+            self.cache = VectorCache(cache_folder() / "passages" / f"{self._fingerprint()}.f16")
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.transformer.eval()  # no dropout in fixed features
+        return self
+
+    def forward(self, batch: dict[str, Any]) -> Tensor:
+        with torch.no_grad():
+            layers = self._encode(batch) if self.cache is None else self._recall(batch, self.cache)
+        return self.mix(layers.unbind(dim=2))
+
+    def _encode(self, batch: dict[str, Any]) -> Tensor:
+        """(passages, words, layers, output_dim)"""
+        with self.autocast(self.cache is not None):
+            hidden_states = self.transformer(
+                input_ids=batch["piece_ids"],
+                attention_mask=batch["piece_mask"],
+                output_hidden_states=True,
+            ).hidden_states
+        return torch.stack([self.pool(h, batch) for h in hidden_states[-self.layers :]], dim=2)
+
+    def _recall(self, batch: dict[str, Any], cache: VectorCache) -> Tensor:
+        passages = batch["passages"]
+        shape = (self.layers, self.get_output_dim())
+        layers = np.zeros((*batch["word_mask"].shape, *shape), dtype=np.float16)
+        missing = {}
+        for row, passage in enumerate(passages):
+            content = repr((passage.pieces.ids, passage.pieces.first, passage.pieces.last))
+            key = hashlib.blake2b(content.encode(), digest_size=16).digest()
+            if (stored := cache.get(key)) is None:
+                missing[row] = key
+            else:
+                layers[row, : len(passage.words)] = stored.reshape(-1, *shape)
+        if missing:
+            rows = list(missing)
+            unseen = {name: value[rows] for name, value in batch.items() if name != "passages"}
+            layers[rows] = self._encode(unseen).clamp(-65_504, 65_504).half().cpu().numpy()
+            for row, key in missing.items():
+                cache.put(key, layers[row, : len(passages[row].words)])
+        return torch.from_numpy(layers).to(batch["piece_ids"].device).float()
+
+    def _fingerprint(self) -> str:
+        """Covers all but the passage that the cached vectors depend on."""
+        config = self.transformer.config.to_json_string()
+        settings = (config, self.layers, self.pooled_pieces, self.cpu_bf16)
+        digest = hashlib.sha256(repr(settings).encode())
+        for weights in self.transformer.state_dict().values():
+            digest.update(weights.contiguous().numpy().data)
+        return digest.hexdigest()[:32]

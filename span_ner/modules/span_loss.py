@@ -1,0 +1,49 @@
+"""The loss over the span grid."""
+
+import torch
+from allennlp.common import FromParams
+from torch import Tensor, nn
+
+from span_ner.errors import UserError
+from span_ner.modules.span_grid import NO_ENTITY
+
+
+class SpanLoss(nn.Module, FromParams):
+    """Cross-entropy, summed over spans.
+
+    Boundary smoothing (Zhu and Li 2022): a gold span keeps 1 - `smoothing`. For each distance d
+    up to D = `smoothing_distance`, smoothing / D is shared among the 4d spans whose start and end
+    shifts add up to d. Shares on impossible spans return to the gold span.
+    """
+
+    def __init__(self, smoothing: float = 0.0, smoothing_distance: int = 1) -> None:
+        super().__init__()
+        if not 0 <= smoothing < 1 or smoothing_distance < 1:
+            raise UserError("smoothing must be from 0 to below 1, and its distance 1 or more.")
+        reach = range(-smoothing_distance, smoothing_distance + 1) if smoothing else range(0)
+        shifts = [(i, j) for i in reach for j in reach if 0 < abs(i) + abs(j) <= smoothing_distance]
+        shares = [smoothing / smoothing_distance / (4 * (abs(i) + abs(j))) for i, j in shifts]
+        self.shifts = nn.Buffer(torch.tensor(shifts).long().reshape(-1, 2), persistent=False)
+        self.shares = nn.Buffer(torch.tensor(shares).float(), persistent=False)
+
+    def forward(self, logits: Tensor, spans: Tensor, targets: Tensor) -> Tensor:
+        """`spans` masks the grid; `targets` is (entities, 4): row, first word, last word, class."""
+        wanted = self.distribution(spans, targets, logits.size(-1))
+        return nn.functional.cross_entropy(logits[spans].float(), wanted[spans], reduction="sum")
+
+    def distribution(self, spans: Tensor, targets: Tensor, num_classes: int) -> Tensor:
+        """(sentences, words, words, classes): the probabilities to train towards."""
+        rows, firsts, lasts, classes = targets.unsqueeze(-1).unbind(dim=1)  # each (entities, 1)
+        # (entities, shifts)
+        near_firsts, near_lasts = firsts + self.shifts[:, 0], lasts + self.shifts[:, 1]
+        inside = (near_firsts >= 0) & (near_firsts <= near_lasts) & (near_lasts < spans.size(1))
+        near_firsts, near_lasts = near_firsts * inside, near_lasts * inside
+        shares = self.shares * (inside & spans[rows, near_firsts, near_lasts])
+
+        wanted = self.shares.new_zeros(*spans.shape, num_classes)
+        wanted.index_put_((rows, near_firsts, near_lasts, classes), shares, accumulate=True)
+        kept = 1 - shares.sum(dim=1, keepdim=True)
+        wanted.index_put_((rows, firsts, lasts, classes), kept, accumulate=True)
+        total = wanted.sum(dim=-1)
+        wanted[..., NO_ENTITY] = (1 - total).clamp(min=0)
+        return wanted / total.clamp(min=1).unsqueeze(-1)

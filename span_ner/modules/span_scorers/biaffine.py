@@ -1,0 +1,55 @@
+"""Yu et al. 2020, section 3."""
+
+import torch
+from allennlp.modules import InputVariationalDropout
+from allennlp.nn import Activation
+from torch import Tensor, nn
+
+from span_ner.modules.span_grid import span_widths
+from span_ner.modules.span_scorers.span_scorer import SpanScorer
+
+
+@SpanScorer.register("biaffine")
+class BiaffineScorer(SpanScorer):
+    """r(i, j) = h_s(i)' U h_e(j) + W [h_s(i); h_e(j)] + b
+
+    h_s and h_e are the start and end layers; with `hidden_dim` null they are the words themselves.
+    A 1 is appended to both, so that one tensor holds U, W and b. It starts at zero.
+    `width_buckets` adds a bias for each width and class; wider spans share the last one.
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        num_classes: int,
+        hidden_dim: int | None = None,
+        activation: Activation | None = None,
+        dropout: float = 0.0,
+        width_buckets: int = 0,
+    ) -> None:
+        super().__init__()
+        self.start_layer = nn.Linear(input_dim, hidden_dim) if hidden_dim else nn.Identity()
+        self.end_layer = nn.Linear(input_dim, hidden_dim) if hidden_dim else nn.Identity()
+        self.activation = activation if activation and hidden_dim else nn.Identity()
+        self.dropout = InputVariationalDropout(dropout)
+        side = (hidden_dim or input_dim) + 1
+        self.weight = nn.Parameter(torch.zeros(side, num_classes, side))
+        self.width_bias = None
+        if width_buckets:
+            self.width_bias = nn.Parameter(torch.zeros(width_buckets, num_classes))
+
+    def forward(self, words: Tensor, mask: Tensor) -> Tensor:
+        # (sentences, words, side)
+        starts, ends = (
+            nn.functional.pad(self.dropout(self.activation(layer(words))), (0, 1), value=1.0)
+            for layer in (self.start_layer, self.end_layer)
+        )
+        side, num_classes, _ = self.weight.shape
+        # (sentences, words * classes, side)
+        left = (starts @ self.weight.flatten(1)).reshape(words.size(0), -1, side)
+        # (sentences, first word, last word, classes)
+        logits = (left @ ends.transpose(1, 2)).unflatten(1, (-1, num_classes)).transpose(2, 3)
+        if self.width_bias is not None:
+            buckets = (span_widths(mask) - 1).clamp(0, len(self.width_bias) - 1)
+            logits = logits + nn.functional.embedding(buckets, self.width_bias)
+        return logits

@@ -1,0 +1,75 @@
+"""A batch of passages -> word vectors, a sentence to a row. Every architecture starts here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from allennlp.common import FromParams, Lazy
+from allennlp.data import TextFieldTensors
+from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
+from torch import Tensor, nn
+
+from span_ner.batching import SentenceGroup, sentence_groups
+from span_ner.errors import UserError
+from span_ner.modules.passage_embedders import PassageEmbedder
+
+
+@dataclass
+class Sentences:
+    vectors: Tensor  # (sentences, words, dim)
+    mask: Tensor  # (sentences, words)
+    group: SentenceGroup
+
+
+class WordEncoder(nn.Module, FromParams):
+    """Joins the transformer's vectors with those of words and characters, then reads each
+    sentence with the `contextualizer`, whose input width is filled in.
+    """
+
+    def __init__(
+        self,
+        passage_embedder: PassageEmbedder | None = None,
+        word_embedder: TextFieldEmbedder | None = None,
+        contextualizer: Lazy[Seq2SeqEncoder] | None = None,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.passage_embedder = passage_embedder
+        self.word_embedder = word_embedder
+        embedders = [e for e in (passage_embedder, word_embedder) if e is not None]
+        if not embedders:
+            raise UserError("The model has no input: keep the transformer, vectors or characters.")
+        self.output_dim = sum(embedder.get_output_dim() for embedder in embedders)
+        self.dropout = nn.Dropout(dropout)
+        self.contextualizer = None
+        if contextualizer is not None:
+            width = self.output_dim
+            self.contextualizer = contextualizer.construct(input_dim=width, input_size=width)
+            self.output_dim = self.contextualizer.get_output_dim()
+
+    def get_output_dim(self) -> int:
+        return self.output_dim
+
+    def forward(self, batch: dict[str, Any], words: TextFieldTensors | None) -> Iterator[Sentences]:
+        embedded = self.embed(batch, words)
+        for group in sentence_groups(batch["passages"]):
+            word_indices = torch.from_numpy(group.word_indices).to(embedded.device)
+            mask = torch.from_numpy(group.mask).to(embedded.device)
+            yield Sentences(self.contextualize(embedded, word_indices, mask), mask, group)
+
+    def embed(self, batch: dict[str, Any], words: TextFieldTensors | None) -> Tensor:
+        """(passages * words, dim)"""
+        parts = []
+        if self.passage_embedder is not None:
+            parts.append(self.passage_embedder(batch))
+        if self.word_embedder is not None:
+            parts.append(self.word_embedder(words))
+        return self.dropout(torch.cat(parts, dim=-1)).flatten(0, 1)
+
+    def contextualize(self, embedded: Tensor, word_indices: Tensor, mask: Tensor) -> Tensor:
+        """(sentences, words, output_dim)"""
+        vectors = nn.functional.embedding(word_indices, embedded)
+        if self.contextualizer is None:
+            return vectors
+        return self.contextualizer(vectors * mask.unsqueeze(-1), mask)

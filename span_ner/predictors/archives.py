@@ -1,0 +1,72 @@
+"""Opens an archive or a run folder, offline, and says what is wrong with one that will not open."""
+
+import json
+import pickle
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from allennlp.common.checks import ConfigurationError
+from allennlp.models.archival import extracted_archive, get_weights_path, load_archive
+
+from span_ner.assets import check_manifest, restoring
+from span_ner.dataset_readers.passage_reader import PassageReader
+from span_ner.devices import torch_device
+from span_ner.errors import ForeignModelError, UserError
+from span_ner.models.span_model import SpanModel
+from span_ner.predictors.torch_backend import TorchBackend
+
+_DAMAGE = (tarfile.TarError, zlib.error, EOFError, pickle.UnpicklingError, OSError, RuntimeError)
+
+
+def load_backend(
+    path: Path,
+    device: str | int | None = None,
+    overrides: str | dict[str, Any] = "",
+    weights_file: str | None = None,
+) -> TorchBackend:
+    device = torch_device(device)
+    try:
+        with opened(path) as folder, restoring():
+            if not Path(weights_file or get_weights_path(folder)).is_file():
+                raise UserError("It has no weights: training ended before its first epoch did.")
+            archive = load_archive(folder, -1, overrides, weights_file)
+    except ForeignModelError:
+        raise
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+    except ConfigurationError as error:
+        raise UserError(
+            f"{path} cannot be built: {error.message}\n"
+            "If it uses a package of your own, name that with --include-package."
+        ) from error
+    except (*_DAMAGE, json.JSONDecodeError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"{path} is damaged, or is not a model: {cause}") from error
+    model, reader = archive.model, archive.validation_dataset_reader
+    if not isinstance(model, SpanModel) or not isinstance(reader, PassageReader):
+        raise ForeignModelError(f"{path} is an AllenNLP model, but not one of span_ner's.")
+    return TorchBackend(model.to(device), reader)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Path]:
+    """A folder with the model's files, of a format version that can be read."""
+    if not path.is_dir():
+        with extracted_archive(path) as extracted, opened(Path(extracted)) as folder:
+            yield folder
+        return
+    if not (path / "config.json").is_file():
+        if not (path / "model.tar.gz").is_file():
+            raise UserError("It is not a model: it has no config.json and no model.tar.gz.")
+        with opened(path / "model.tar.gz") as folder:
+            yield folder
+        return
+    config = json.loads((path / "config.json").read_bytes())
+    if not (path / "assets").exists() and "span_ner" not in json.dumps(config):
+        raise ForeignModelError("This is an AllenNLP model, but not one of span_ner's.")
+    check_manifest(path)
+    yield path

@@ -1,0 +1,36 @@
+"""Runs a `SpanModel` for a `Tagger`."""
+
+from collections.abc import Sequence
+
+import torch
+from allennlp.data import Batch
+from allennlp.nn.util import move_to_device
+
+from span_ner.dataset_readers.passage_reader import PassageReader
+from span_ner.decoding import ScoredSpan
+from span_ner.models.span_model import SpanModel
+from span_ner.passages import Passage
+
+BATCH_PIECES = {"cpu": 2_048, "cuda": 16_384}
+
+
+class TorchBackend:
+    def __init__(self, model: SpanModel, reader: PassageReader) -> None:
+        self.model = model.eval()
+        self.reader = reader
+        self.builder = reader.builder
+        self.labels = model.labels
+        self.clash = model.clash
+        self.max_width = model.max_width
+        self.device = next(model.parameters()).device
+        self.batch_pieces = BATCH_PIECES.get(self.device.type, 4_096)
+
+    def score(self, passages: Sequence[Passage], threshold: float | None) -> list[list[ScoredSpan]]:
+        instances = [self.reader.text_to_instance(passage) for passage in passages]
+        for instance in instances:
+            self.reader.apply_token_indexers(instance)
+        batch = Batch(instances)
+        batch.index_instances(self.model.vocab)
+        with torch.inference_mode():
+            inputs = move_to_device(batch.as_tensor_dict(), self.device)
+            return self.model(**inputs, threshold=threshold)["spans"]

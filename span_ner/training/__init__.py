@@ -1,0 +1,1 @@
+"""What span_ner adds to AllenNLP's training loop."""

@@ -1,0 +1,109 @@
+"""One progress bar for a whole run, and a line an epoch."""
+
+import logging
+import sys
+import time
+from typing import Any
+
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+from tqdm import tqdm
+
+logger = logging.getLogger(__name__)
+
+_SHOWN = {
+    "training_loss": "loss {:.4g}",
+    "validation_precision": "dev P {:.2%}",
+    "validation_recall": "R {:.2%}",
+    "validation_f1": "F1 {:.2%}",
+    "validation_proposal_precision": "proposal P {:.2%}",
+    "validation_proposal_recall": "R {:.2%}",
+}
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
+_SECONDS_BETWEEN_LOGGED_BARS = 60
+
+
+@TrainerCallback.register("progress")
+class Progress(TrainerCallback):
+    """Where standard error is no terminal, the bar is a plain line once a minute.
+
+    Adds this worker's `training_words_per_second` to the run's metrics.
+    """
+
+    def __init__(self, serialization_dir: str) -> None:
+        super().__init__(serialization_dir)
+        self.bar: tqdm | None = None
+        self.words = 0
+        self.seconds = 0.0
+        self.clock = self.last_line = time.perf_counter()
+
+    def on_start(
+        self, trainer: GradientDescentTrainer, is_primary: bool = True, **kwargs: Any
+    ) -> None:
+        super().on_start(trainer, is_primary, **kwargs)
+        steps = -(-len(trainer.data_loader) // trainer._num_gradient_accumulation_steps)
+        done = trainer._start_after_epochs_completed * steps
+        done += trainer._start_after_batches_in_epoch_completed
+        if is_primary:
+            self.bar = tqdm(
+                total=steps * trainer._num_epochs,
+                initial=done,
+                desc="training",
+                bar_format=_BAR,
+                smoothing=0,
+                dynamic_ncols=True,
+                leave=False,
+                disable=not sys.stderr.isatty(),
+            )
+            self.total, self.done, self.first = steps * trainer._num_epochs, done, done
+        self.clock = self.started = self.last_line = time.perf_counter()
+
+    def on_batch(  # type: ignore[override]
+        self,
+        trainer: GradientDescentTrainer,
+        batch_inputs: list[dict[str, Any]],
+        batch_outputs: list[dict[str, Any]],
+        batch_metrics: dict[str, Any],
+        epoch: int,
+        batch_number: int,
+        is_training: bool,
+        **kwargs: Any,
+    ) -> None:
+        if not is_training or self.bar is None:
+            return
+        now = time.perf_counter()
+        self.seconds += now - self.clock
+        self.clock = now
+        self.words += sum(len(p.words) for b in batch_inputs for p in b["passages"]["passages"])
+        self.done += 1
+        if not self.bar.disable:
+            self.bar.set_description_str(f"epoch {epoch + 1}/{trainer._num_epochs}", refresh=False)
+            self.bar.set_postfix_str(f"loss {batch_metrics['loss']:.4g}", refresh=False)
+            self.bar.update()
+        elif now - self.last_line > _SECONDS_BETWEEN_LOGGED_BARS:
+            left = (now - self.started) * (self.total - self.done) / (self.done - self.first)
+            logger.info(f"  {self.done / self.total:.0%} done, {tqdm.format_interval(left)} left")
+            self.last_line = now
+
+    def on_epoch(
+        self, trainer: GradientDescentTrainer, metrics: dict[str, Any], epoch: int, **kwargs: Any
+    ) -> None:
+        if self.bar is not None and self.words:
+            metrics["training_words_per_second"] = speed = self.words / self.seconds
+            parts = [text.format(metrics[key]) for key, text in _SHOWN.items() if key in metrics]
+            best = "validation_loss" in metrics and metrics.get("best_epoch") == epoch
+            with tqdm.external_write_mode(sys.stderr):
+                logger.info(
+                    f"epoch {epoch + 1}/{trainer._num_epochs}  {'  '.join(parts)}  "
+                    f"{speed:,.0f} words/s{'  (best)' if best else ''}"
+                )
+        self.clock = self.last_line = time.perf_counter()
+
+    def on_end(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+        if self.bar is not None:
+            self.bar.close()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"words": self.words, "seconds": self.seconds}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.words, self.seconds = state_dict["words"], state_dict["seconds"]

@@ -1,0 +1,6 @@
+// Yu, Bohnet and Poesio 2020: ACE 2005 (LDC2006T06), nested. Published test F1: 85.4.
+(import 'templates/biaffine.libsonnet') + {
+  corpus:: 'ace2005',
+  epochs:: 270,  // 100,000 steps of one document
+  batch_pieces:: 640,
+}

@@ -1,0 +1,10 @@
+// Yu, Bohnet and Poesio 2020: CoNLL-2002 Dutch, flat. Published test F1: 93.5.
+(import 'templates/biaffine.libsonnet') + {
+  corpus:: 'conll2002_dutch',
+  language:: 'nl',
+  clash:: 'flat',
+  context:: false,  // the sentences are shuffled
+  train_on_dev:: true,
+  epochs:: 111,  // 40,000 steps of one document
+  batch_pieces:: 1024,
+}

@@ -1,0 +1,10 @@
+// Yu, Bohnet and Poesio 2020: CoNLL-2002 Spanish, flat. Published test F1: 90.3.
+(import 'templates/biaffine.libsonnet') + {
+  corpus:: 'conll2002_spanish',
+  language:: 'es',
+  clash:: 'flat',
+  context:: false,  // the files mark no documents
+  train_on_dev:: true,
+  epochs:: 100,  // about 40,000 steps
+  batch_pieces:: 1024,
+}

@@ -1,0 +1,159 @@
+// What every architecture shares. A recipe or `--set` changes the hidden (::) fields.
+local settings = {
+  // Data
+  corpus:: error 'Name a corpus, such as "conll2003" or "custom".',
+  train_data:: 'corpus:%s/train' % self.corpus,  // or the path of a file or folder
+  dev_data:: 'corpus:%s/dev' % self.corpus,
+  test_data:: 'corpus:%s/test' % self.corpus,
+  train_on_dev:: false,  // if true, the last epoch is kept, not the best
+  score_test:: false,  // score the test data when training ends
+  format:: null,  // recognised from the content
+  read_options:: {},
+
+  // Passages
+  context:: true,  // false: one sentence and no margin
+  passage_pieces:: 256,
+  margin:: 64,
+  lone_fraction:: 0.15,  // the share of training passages shown with no context
+  unit:: 'sentence',  // or 'paragraph'
+  max_words:: 256,  // a longer unit is covered in overlapping parts
+  split_hyphens:: false,  // in raw text
+
+  // Word vectors
+  encoder:: error 'Name a transformer, such as "google-bert/bert-base-cased".',
+  use_transformer:: true,
+  fine_tune:: true,  // false: frozen, the last four layers mixed, and cached
+  pooling:: 'first',  // or 'first_last': the pieces that stand for a word
+  word_shapes:: false,  // tell a fine-tuned, uncased encoder each word's letter case
+  train_piece_embeddings:: true,
+  transformer_config:: {},  // changes to a fine-tuned encoder's config, such as its dropout
+  vectors:: 'none',  // a path or URL of .vec or .vec.gz
+  max_vectors:: null,  // keep only the first (commonest) words
+  characters:: false,
+  input_dropout:: 0.1,
+  contextualizer:: null,  // any Seq2SeqEncoder; its input width is filled in
+
+  // Spans
+  head:: error 'Import the template of an architecture.',
+  clash:: 'nested',  // or 'flat' or 'none'
+  threshold:: null,  // the least score that an entity needs; null is the architecture's own rule
+
+  // Training
+  epochs:: 10,
+  patience:: null,
+  validation_metric:: '+f1',
+  batch_pieces:: 2048,
+  learning_rate:: 2e-3,
+  encoder_learning_rate:: 2e-5,
+  weight_decay:: 0.01,
+  schedule:: { type: 'warmup_fraction', warmup: 0.06 },
+  grad_norm:: 1.0,
+  seed:: 1,
+  device:: 'auto',  // 'cpu', 'mps', 0, or for distributed training '0,1' or 'cpu,cpu'
+  cpu_bf16:: true,  // train the transformer in bfloat16, on a CPU that has the instructions
+  gradient_checkpointing:: false,
+};
+
+local environment(name, otherwise) =
+  if std.extVar(name) == '' then otherwise else std.extVar(name);
+
+settings {
+  fields:: std.objectFieldsAll(settings),  // so that a misspelt one is caught
+
+  local encoder = environment('SPAN_NER_ENCODER', $.encoder),
+  local vectors = environment('SPAN_NER_VECTORS', $.vectors),
+  local has_vectors = !std.member([null, false], $.vectors) && vectors != 'none',
+  local device = std.toString(environment('SPAN_NER_DEVICE', $.device)),
+  local devices = [
+    if std.member(['cpu', 'mps', '-1'], name) then -1 else std.parseInt(name)
+    for name in std.split(std.strReplace(device, ' ', ''), ',')
+  ],
+  local distributed = std.member(device, ','),
+  local vector_file = { path: vectors, max_words: $.max_vectors },
+  local has_dev = !$.train_on_dev && $.dev_data != null,
+
+  local reader = {
+    type: 'span_ner',
+    encoder: encoder,
+    passage_pieces: if $.context then $.passage_pieces else 0,
+    margin: if $.context then $.margin else 0,
+    unit: $.unit,
+    max_words: $.max_words,
+    split_hyphens: $.split_hyphens,
+    format: $.format,
+    read_options: $.read_options,
+    max_width: std.get($, 'max_width'),
+    flat: $.clash == 'flat' || $.head.type == 'tagger',
+    token_indexers: {
+      [if has_vectors then 'vectors']: { type: 'word_vectors' } + vector_file,
+      [if $.characters then 'characters']: { type: 'characters', min_padding_length: 1 },
+    },
+  },
+
+  local passage_embedder = { model_name: encoder, pooling: $.pooling, cpu_bf16: $.cpu_bf16 } + (
+    if $.fine_tune then {
+      type: 'fine_tuned',
+      word_shapes: $.word_shapes,
+      train_piece_embeddings: $.train_piece_embeddings,
+      gradient_checkpointing: $.gradient_checkpointing,
+      transformer_config: $.transformer_config,
+    } else { type: 'frozen', layers: 4 }
+  ),
+
+  local token_embedders = {
+    [if has_vectors then 'vectors']: { type: 'word_vectors' } + vector_file,
+    [if $.characters then 'characters']: {
+      type: 'character_encoding',
+      embedding: { embedding_dim: 8, vocab_namespace: 'token_characters' },
+      encoder: { type: 'character_cnn', embedding_dim: 8, num_filters: 50, widths: [3, 4, 5] },
+    },
+  },
+
+  type: 'span_ner',
+  random_seed: $.seed,
+  numpy_seed: $.seed,
+  pytorch_seed: $.seed,
+  include_in_archive: ['assets'],
+
+  dataset_reader: reader { lone_fraction: $.lone_fraction },
+  validation_dataset_reader: reader,
+  train_data_path: if $.train_on_dev then [$.train_data, $.dev_data] else $.train_data,
+  validation_data_path: if has_dev then $.dev_data,
+  test_data_path: $.test_data,
+  evaluate_on_test: $.score_test,
+  datasets_for_vocab_creation: ['train'],
+  data_loader: { batch_sampler: { type: 'passages', batch_pieces: $.batch_pieces } },
+  validation_data_loader: { batch_sampler: { type: 'passages', batch_pieces: 2048, noise: 0 } },
+
+  model: $.head {
+    encoder: {
+      [if $.use_transformer then 'passage_embedder']: passage_embedder,
+      [if token_embedders != {} then 'word_embedder']: { token_embedders: token_embedders },
+      [if $.contextualizer != null then 'contextualizer']: $.contextualizer,
+      dropout: $.input_dropout,
+    },
+    clash: $.clash,
+    threshold: $.threshold,
+  },
+
+  trainer: {
+    num_epochs: $.epochs,
+    patience: $.patience,
+    validation_metric: $.validation_metric,
+    optimizer: {
+      type: 'fused_adamw',
+      lr: $.learning_rate,
+      weight_decay: $.weight_decay,
+      [if $.fine_tune && $.use_transformer then 'parameter_groups']: [
+        [['passage_embedder\\.transformer\\.'], { lr: $.encoder_learning_rate }],
+      ],
+    },
+    learning_rate_scheduler: $.schedule,
+    grad_norm: $.grad_norm,
+    checkpointer: { keep_most_recent_by_count: 1 },
+    callbacks: [{ type: 'progress' }] + if device == 'mps' then [{ type: 'move', device: device }] else [],
+    run_confidence_checks: false,
+    [if device != 'auto' && !distributed then 'cuda_device']: devices[0],
+  },
+  distributed: if distributed then { cuda_devices: devices },
+}
