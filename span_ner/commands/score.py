@@ -31,11 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print JSON in place of tables")
     parser.add_argument("--html", metavar="FILE", help="also write a report that works offline")
-    parser.add_argument(
-        "--predicted-from",
-        metavar="FORMAT",
-        help="the format of the predictions; the reading options then apply to GOLD alone",
-    )
     group = parser.add_argument_group("comparing two systems")
     group.add_argument(
         "--against", metavar="OTHER", help="a second system's predictions, for a paired bootstrap"
@@ -51,6 +46,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--seed", type=_within(0, 2**63), default=0, metavar="N", help="default: 0")
     add_read_arguments(parser)
+    parser.add_argument(
+        "--predicted-from",
+        choices=next(action.choices for action in parser._actions if action.dest == "format"),
+        metavar="FORMAT",
+        help="the format of the predictions; the reading options then apply to GOLD alone",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

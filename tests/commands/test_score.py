@@ -146,3 +146,10 @@ def test_labels_that_never_match_are_pointed_out(capsys):
 
 def test_the_report_does_not_replace_an_input(refusal):
     assert "write over" in refusal("gold.jsonl", "gold.jsonl", "--html", "gold.jsonl")
+
+
+@pytest.mark.parametrize("flag", ["--predicted-from=nope", "--samples=0", "--seed=-1"])
+def test_a_bad_option_is_named(capsys, flag):
+    with pytest.raises(SystemExit):
+        main(["score", "gold.jsonl", "gold.jsonl", flag])
+    assert f"argument {flag.partition('=')[0]}:" in capsys.readouterr().err
