@@ -98,9 +98,11 @@ setup(
         "allennlp_models": (patched / "allennlp_models").as_posix(),
     },
     package_data={
-        "": ["**/*.html", "**/*.css", "**/*.js", "py.typed", "LICENSE", "NOTICE"],
+        "": ["py.typed", "LICENSE", "NOTICE"],
+        "span_ner": ["**/*"],
         "allennlp.tools": ["EVALB/**/*"],
     },
+    exclude_package_data={"": ["*.pyc"]},
     entry_points={"console_scripts": ["allennlp = span_ner.commands.main:main"]},
     cmdclass={"build_py": BuildWithShippedFolders},
 )
