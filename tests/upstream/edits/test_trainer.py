@@ -6,6 +6,16 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.models import SimpleTagger, load_archive
 
+# A plugin that notes, as a worker ends, whether span_ner was loaded and its group is still open.
+WITNESS = """
+import atexit, os, pathlib, sys, torch
+
+@atexit.register
+def note():
+    seen = f"{'span_ner.plugin' in sys.modules} {torch.distributed.is_initialized()}"
+    pathlib.Path(f"{os.getpid()}.seen").write_text(seen)
+"""
+
 
 def assert_same_weights(run, other, tolerance):
     weights, expected = (torch.load(folder / "best.th") for folder in (run, other))
@@ -53,20 +63,16 @@ def test_two_processes_train_as_one_does(config, train, monkeypatch, tmp_path):
     config["data_loader"]["batch_size"] = 4
     single = train("single")
 
-    # Each worker imports this plugin after the built-in ones, and notes what it found.
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".allennlp_plugins").write_text("witness")
-    (tmp_path / "witness.py").write_text(
-        "import os, pathlib, sys\n"
-        "pathlib.Path(f'{os.getpid()}.seen').write_text(str('span_ner.plugin' in sys.modules))\n"
-    )
+    (tmp_path / "witness.py").write_text(WITNESS)
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", loopback)
     config["data_loader"]["batch_size"] = 2
     config["distributed"] = {"cuda_devices": [-1, -1]}
     distributed = train("distributed")
 
-    assert [path.read_text() for path in tmp_path.glob("*.seen")] == ["True", "True"]
+    assert [path.read_text() for path in tmp_path.glob("*.seen")] == ["True False"] * 2
     assert json.loads((distributed / "metrics.json").read_text())["epoch"] == 2
     assert_same_weights(distributed, single, tolerance=1e-5)
     assert isinstance(load_archive(distributed / "model.tar.gz").model, SimpleTagger)
