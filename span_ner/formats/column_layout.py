@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from span_ner.errors import UserError
@@ -12,7 +13,7 @@ from span_ner.formats.tags import OUTSIDE, parse_tag, spans_from_tags
 
 SAMPLE_LINES = 3000
 # Phrase chunks, which CoNLL-2003 has in the column before the entities, in English and German.
-_CHUNKS = set("NP VP PP ADJP ADVP SBAR PRT CONJP INTJ LST UCP NC VC PC".split())  # noqa: SIM905
+_CHUNK = re.compile("NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC", re.IGNORECASE)
 _INTEGER = re.compile(r"[0-9]{1,4}")
 _WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
 _SENTENCE_HEADING = re.compile(r"sent(ence)?[ _]?(#|id|idx|no|number)?", re.IGNORECASE)
@@ -28,6 +29,7 @@ class Layout:
     tags: list[int]  # counted from the right, so negative
     style: str  # "prefixed" as B-PER, "bare" as PER, or "integer"
     header: list[str] | None = None
+    fit: float = 0.0  # the share of the sampled lines that have this layout
     sentence: int | None = None  # a column that numbers the sentences
 
 
@@ -47,10 +49,8 @@ def _table_splitter(delimiter: str) -> Splitter:
         line = line.rstrip(" \t" + delimiter)
         fields = line.split(delimiter)
         if '"' in line:
-            try:
+            with suppress(csv.Error):  # a quotation mark that is a word
                 fields = next(csv.reader([line], delimiter=delimiter, strict=True))
-            except csv.Error:
-                pass  # a quotation mark that is a word
         return [field.strip(" ") for field in fields]
 
     return split
@@ -70,30 +70,28 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout | None:
     lines = [line for line in lines if not line.startswith("#")] or lines
     # A spreadsheet writes the word " as """", and quotes a word with a comma in it.
     is_quoted = any('""""\t' in line or line.endswith('"') for line in lines)
-    best, best_fit = None, 0.0
+    best = None
     for split in _SPLITTERS_OF_QUOTED if is_quoted else _SPLITTERS:
         rows = [row for row in map(split, lines) if any(row)]
-        layout, fit = _fit(rows, split, options)
-        if fit > best_fit:
-            best, best_fit = layout, fit
-        if fit == 1:
+        layout = _fit(rows, split, options)
+        if layout and (best is None or layout.fit > best.fit):
+            best = layout
+        if best and best.fit == 1:
             break
     return best
 
 
-def _fit(
-    rows: list[list[str]], split: Splitter, options: ReadOptions
-) -> tuple[Layout | None, float]:
+def _fit(rows: list[list[str]], split: Splitter, options: ReadOptions) -> Layout | None:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
-        return None, 0.0
+        return None
     width = widths.most_common(1)[0][0]
     full = [row for row in rows if len(row) == width]
     header = None
     if _WORD_HEADINGS & {name.lower() for name in full[0]} and parse_tag(full[0][-1]) is None:
         header, full = full[0], full[1:]
     if not full:
-        return None, 0.0
+        return None
     columns = list(zip(*full, strict=True))
     layout = Layout(split, width, _word_column(columns, header, options), [], "prefixed", header)
     for index, name in enumerate(header or ()):
@@ -101,7 +99,7 @@ def _fit(
             layout.sentence = index
     if options.tag_columns:
         if max(max(map(abs, options.tag_columns)), layout.word + 1) > width:
-            return None, 0.0
+            return None
         layout.tags = [n if n < 0 else n - 1 - width for n in options.tag_columns]
         layout.style = _style(columns[layout.tags[0]]) or "bare"
     else:
@@ -110,7 +108,7 @@ def _fit(
         if not layout.tags and (last_style := styles.get(-1)):
             layout.tags, layout.style = [-1], last_style
     if not layout.tags:
-        return None, 0.0
+        return None
     if layout.style == "prefixed":
         fitting = sum(
             len(row) > -layout.tags[0] and parse_tag(row[layout.tags[-1]]) is not None
@@ -118,8 +116,8 @@ def _fit(
         )
     else:
         fitting = len(full)
-    fit = fitting / (len(rows) - (header is not None))
-    return (layout, fit) if fit >= 0.5 else (None, 0.0)
+    layout.fit = fitting / (len(rows) - (header is not None))
+    return layout if layout.fit >= 0.5 else None
 
 
 def _word_column(
@@ -174,10 +172,12 @@ def settle_tag_columns(layout: Layout, lines: Sequence[str]) -> None:
                 f"do. Choose one with --tag-columns {numbers[0]}, or read both as layers with "
                 f"--tag-columns {numbers[0]},{numbers[1]}."
             )
+    if layout.width - len(layout.tags) == layout.word + 1:
+        return  # chunks come only with parts of speech
     layout.tags = [
         column
         for column in layout.tags
         if column == layout.tags[-1]
         or not spans[column]
-        or not {label.upper() for _, _, label in spans[column]} <= _CHUNKS
+        or not all(_CHUNK.fullmatch(label) for _, _, label in spans[column])
     ]

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import IO, Any
 
 from span_ner.errors import UserError
-from span_ner.formats.notes import quote
+from span_ner.formats import parquet
+from span_ner.formats.notes import Notes, quote
 from span_ner.formats.text import read_lines
 
 Record = dict[str, Any]
 
 MAX_DEPTH = 100
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep. Flatten them."
+LINKS = "relations, events and other annotation that is not an entity"
 _BLANK = re.compile(r"\s*")
 _KINDS = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 
@@ -31,7 +33,10 @@ def located(place: object) -> Iterator[None]:
 
 
 def read_records(path: str | Path, encoding: str | None = None) -> Iterator[tuple[str, Record]]:
-    """Each object of a file, after its place. JSON lines are read lazily."""
+    """Each object of a file, after its place. JSON lines and Parquet rows are read lazily."""
+    if parquet.is_parquet(path):
+        yield from parquet.read_rows(path)
+        return
     for place, value in _read_values(path, encoding):
         if not isinstance(value, dict):
             raise UserError(f"{place}: found {quote(value)}. A record is a JSON object, {{...}}.")
@@ -39,7 +44,7 @@ def read_records(path: str | Path, encoding: str | None = None) -> Iterator[tupl
 
 
 def _read_values(path: str | Path, encoding: str | None) -> Iterator[tuple[str, Any]]:
-    with closing(read_lines(path, encoding)) as lines:  # type: ignore[type-var]
+    with closing(read_lines(path, encoding)) as lines:
         is_first = True
         for number, line in enumerate(lines, 1):
             content = line.strip()
@@ -151,6 +156,13 @@ def other_keys(record: Record, *used: str) -> Record:
     extra = {key: value for key, value in record.items() if key not in reserved}
     check_depth([extra, record.get("id")])
     return extra
+
+
+def note_links(record: Record, notes: Notes, place: str) -> None:
+    """Count the annotation beside the entities, for which a Document has no place."""
+    for key in ("relations", "relation_mentions", "events", "event_mentions", "clusters"):
+        if isinstance(record.get(key), list):
+            notes.ignore(LINKS, place, sum(map(bool, record[key])))
 
 
 def write_json_lines(records: Iterable[Record], stream: IO[str]) -> None:

@@ -7,11 +7,16 @@ logger = logging.getLogger(__name__)
 
 
 class Notes:
-    """`skipped` and `changed` map a reason to a count; `examples` maps it to its first case."""
+    """Counts by reason, and in `examples` the first case of each.
+
+    `skipped` is what the data loses, such as an entity or a task. `changed` is kept in another
+    form. `ignored` was never an entity or a text: a relation, a repeat, a picture in the folder.
+    """
 
     def __init__(self) -> None:
         self.skipped: Counter[str] = Counter()
         self.changed: Counter[str] = Counter()
+        self.ignored: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
 
     def skip(self, reason: str, example: str, count: int = 1) -> None:
@@ -20,15 +25,19 @@ class Notes:
     def change(self, reason: str, example: str, count: int = 1) -> None:
         self._add(self.changed, reason, example, count)
 
+    def ignore(self, reason: str, example: str, count: int = 1) -> None:
+        self._add(self.ignored, reason, example, count)
+
     def _add(self, counter: Counter[str], reason: str, example: str, count: int) -> None:
         if count:
             counter[reason] += count
             self.examples.setdefault(reason, example)
 
     def lines(self) -> list[str]:
+        kinds = {"Skipped": self.skipped, "Changed": self.changed, "Ignored": self.ignored}
         return [
             f"{verb} {reason}: {count:,} (first: {printable(self.examples[reason])})"
-            for verb, counter in (("Skipped", self.skipped), ("Changed", self.changed))
+            for verb, counter in kinds.items()
             for reason, count in counter.items()
         ]
 

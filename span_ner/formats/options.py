@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import dataclass, fields
+from typing import Any
 
 from span_ner.errors import UserError
 
@@ -9,7 +10,7 @@ SPLITS = ("train", "dev", "test")
 CHOICES = {
     "documents": ("sentence", "file"),
     "ends": ("inclusive", "exclusive"),
-    "offsets": ("code-points", "utf-16"),
+    "offsets": ("code-points", "utf-16", "crlf-as-one", "utf-16-crlf-as-one"),
     "mentions": ("extents", "heads"),
     "split": SPLITS,
     "genia_words": ("customary", "raw"),
@@ -45,11 +46,11 @@ class ReadOptions:
 
 
 def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
-    def add(name: str, help: str, flag: str | None = None, **settings: object) -> None:
+    def add(name: str, help: str, flag: str | None = None, **settings: Any) -> None:
         flag = flag or "--" + name.replace("_", "-")
         group.add_argument(
             flag, dest=f"read_{name}", help=help, choices=CHOICES.get(name), **settings
-        )  # type: ignore[arg-type]
+        )
 
     add("encoding", "such as cp1251 (default: recognised)", metavar="NAME")
     add("label_names", "names of integer tags: a file, or O,B-PER,...", metavar="NAMES")
@@ -57,7 +58,11 @@ def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
     add("word_column", "column of words, counted from 1", metavar="N", type=int)
     add("documents", "what makes a document in a column file")
     add("text_field", "the key of the text or the words in a JSON record", metavar="KEY")
-    add("tags_field", "the key of the tags in a Hugging Face record", metavar="KEY")
+    add(
+        "tags_field",
+        "the key of Hugging Face tags, or the name of a spaCy span group",
+        metavar="KEY",
+    )
     add("ends", "whether an end offset counts the last word or character")
     add("offsets", "what the offsets of an annotation tool count")
     add("annotator", "whose annotation counts: a name, an id, or 'latest'", metavar="WHO")

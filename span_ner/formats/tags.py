@@ -111,3 +111,8 @@ def name_of_tag(number: int, names: Sequence[str] | None) -> str:
     if not 0 <= number < len(names):
         raise UserError(f"tag {number} is not among the {len(names)} names. Check --label-names.")
     return names[number]
+
+
+def prefixed(tag: str) -> str:
+    """A label with no prefix, as in the IO scheme, is an I- tag."""
+    return tag if parse_tag(tag) is not None else f"I-{tag}"

@@ -7,7 +7,7 @@ import logging
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -34,6 +34,10 @@ _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _NOT_ASCII_RUN = re.compile(rb"[\x80-\xff]{4,}")
 
 
+class NotText(UserError):
+    """A picture, a program or the like. In a folder, such a file is passed over."""
+
+
 def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
     """Windows-1252 is Latin-1 with curly quotes; its five unused bytes stay as Latin-1 has them."""
     assert isinstance(error, UnicodeDecodeError)
@@ -55,7 +59,7 @@ codecs.register_error("span_ner_latin_1", _as_latin_1)
 codecs.register_error("span_ner_piped", _as_announced_latin_1)
 
 
-def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
+def read_lines(path: str | Path, encoding: str | None = None) -> Generator[str, None, None]:
     """The lines of a file, or of standard input for "-", lazily and without their line ends."""
     with _open_text(path, encoding, newline=None) as stream:
         for line in stream:
@@ -66,6 +70,22 @@ def read_text(path: str | Path, encoding: str | None = None, limit: int = -1) ->
     """A file's text, or its first `limit` characters. Line ends stay as they are."""
     with _open_text(path, encoding, newline="") as stream:
         return stream.read(limit).removeprefix("\ufeff")
+
+
+def first_bytes(path: str | Path, count: int) -> bytes:
+    """The start of a regular file as it is on disk. A pipe gives nothing, and loses nothing."""
+    if str(path) == "-" or not Path(path).is_file():
+        return b""
+    with open(path, "rb") as stream:
+        return stream.read(count)
+
+
+def sibling(path: Path, suffix: str, own_suffix: str | None = None) -> Path | None:
+    """The file beside `path` with another suffix, in either case, and perhaps with .gz."""
+    name = path.name.removesuffix(".gz")
+    stem = name[: -len(own_suffix)] if own_suffix else name.rpartition(".")[0]
+    names = [stem + case + end for case in (suffix, suffix.upper()) for end in ("", ".gz")]
+    return next((path.parent / name for name in names if (path.parent / name).is_file()), None)
 
 
 def check_expansion(path: str | Path, packed_bytes: int, unpacked_bytes: int) -> None:
@@ -96,40 +116,39 @@ def open_bytes(path: str | Path) -> Iterator[Any]:
         yield stream
 
 
+class _Counted:
+    """Counts the packed bytes as gzip takes them, since a pipe has no size."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.count = 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._stream.read(size)
+        self.count += len(data)
+        return data
+
+
 class _Gunzip(io.RawIOBase):
     """Unpacks gzip, within the limit on expansion."""
 
     def __init__(self, packed: IO[bytes], path: str | Path) -> None:
         self._path = path
-        self._packed = packed
-        self._packed_bytes = self._unpacked_bytes = 0
-        self._gzip = gzip.GzipFile(fileobj=_Counted(self), mode="rb")  # type: ignore[call-overload]
+        self._packed: Any = _Counted(packed)
+        self._gzip = gzip.GzipFile(fileobj=self._packed, mode="rb")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            count: int = self._gzip.readinto(buffer)
+            count = self._gzip.readinto(buffer)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise UserError(
                 f"{self._path} is a damaged gzip file ({error}). Copy or download it again."
             ) from None
-        self._unpacked_bytes += count
-        check_expansion(self._path, self._packed_bytes, self._unpacked_bytes)
+        check_expansion(self._path, self._packed.count, self._gzip.tell())
         return count
-
-
-class _Counted:
-    """Counts the packed bytes as gzip takes them, since a pipe has no size."""
-
-    def __init__(self, owner: _Gunzip) -> None:
-        self._owner = owner
-
-    def read(self, size: int = -1) -> bytes:
-        data = self._owner._packed.read(size)
-        self._owner._packed_bytes += len(data)
-        return data
 
 
 @contextmanager
@@ -193,7 +212,7 @@ def _file_encoding(path: str, version: tuple[int, ...]) -> tuple[str, str]:
             line += chunk.count(b"\n", 0, error.start)
     high = len(_NOT_ASCII.findall(chunk))
     if b"\0" in chunk:
-        raise UserError(f"{path} is not a text file. Save or export it as text in UTF-8.")
+        raise NotText(f"{path} is not a text file. Save or export it as text in UTF-8.")
     if has_utf8 or len(_UTF8_LETTER.findall(chunk)) * 4 > high:
         cause = "has bytes that are not UTF-8, though other lines seem to be"
     elif sum(map(len, _NOT_ASCII_RUN.findall(chunk))) * 2 > high:

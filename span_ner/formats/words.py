@@ -29,7 +29,7 @@ class DocumentBuilder:
                 )
         if "" in words:
             words, spans = self._without_empty_words(words, spans, place)
-        self._notes.skip("repeats of an entity", place, len(spans) - len(set(spans)))
+        self._notes.ignore("repeats of an entity", place, len(spans) - len(set(spans)))
         self._spans.extend((len(self._sentences), *span) for span in spans)
         self._sentences.append(words)
 
@@ -47,7 +47,7 @@ class DocumentBuilder:
     ) -> tuple[list[str], list[Span]]:
         before = [0, *accumulate(bool(word) for word in words)]
         kept = [(before[s], before[e], label) for s, e, label in spans if before[s] < before[e]]
-        self._notes.skip("empty words", place, len(words) - before[-1])
+        self._notes.ignore("empty words", place, len(words) - before[-1])
         self._notes.skip("entities that cover only empty words", place, len(spans) - len(kept))
         return [word for word in words if word], kept
 

@@ -24,7 +24,8 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     builder = DocumentBuilder(notes)
     for place, record in read_records(path, options.encoding):
         with located(place):
-            for words, spans in sentences_with_spans(record, "ners", options):
+            key = options.tags_field or ("ners" if "ners" in record else "ner")
+            for words, spans in sentences_with_spans(record, key, options):
                 builder.add(words, spans, place)
             check_depth(record.get("doc_key"))
         yield builder.finish(record.get("doc_key"))

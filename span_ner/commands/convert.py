@@ -1,0 +1,99 @@
+"""`allennlp convert IN OUT`: between formats, and into train, dev and test."""
+
+import argparse
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from span_ner.document import Document, outermost
+from span_ner.errors import UserError
+from span_ner.formats import WRITERS, Notes, add_read_arguments, read_documents, read_options
+from span_ner.formats.losses import describe
+from span_ner.formats.options import SPLITS
+from span_ner.formats.writing import open_target
+from span_ner.splitting import parse_shares, split_documents
+
+logger = logging.getLogger(__name__)
+
+_FORMAT_OF_SUFFIX = {".conll": "conll", ".spacy": "spacy"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", type=Path, help="a file, a folder, an archive or -")
+    parser.add_argument(
+        "output", metavar="OUT", type=Path, help="a file or -; a folder for brat and for --split"
+    )
+    parser.add_argument(
+        "--to",
+        choices=list(WRITERS),
+        metavar="FORMAT",
+        help=f"one of {', '.join(WRITERS)} (default: record, unless OUT ends in .conll or .spacy)",
+    )
+    parser.add_argument("--split", metavar="8:1:1", help="shares of documents in train, dev, test")
+    parser.add_argument("--seed", type=int, default=0, help="another number gives another split")
+    parser.add_argument("--flat", action="store_true", help="keep only the outermost entities")
+    add_read_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    suffix = Path(args.output.name.removesuffix(".gz")).suffix
+    format = args.to or _FORMAT_OF_SUFFIX.get(suffix, "record")
+    shares = parse_shares(args.split) if args.split else None
+    paths = {"": args.output} if shares is None else _split_paths(args.output, shares, format)
+    for path in paths.values():
+        if (
+            str(path) != "-"
+            and path.exists()
+            and path.resolve().is_relative_to(args.input.resolve())
+        ):
+            raise UserError(f"{path} is part of the input. Write to another place.")
+    notes = Notes()
+    documents = read_documents(args.input, args.format, read_options(args), notes)
+    if args.flat:
+        documents = (_flattened(document, notes) for document in documents)
+    parts: dict[str, Iterable[Document]] = {"": documents}
+    if shares is not None:
+        parts = {**split_documents(list(documents), shares, args.seed)}
+    counts: dict[str, Counter[str]] = {name: Counter() for name in parts}
+    try:
+        with ExitStack() as stack:  # no split appears until all are written
+            for name, part in parts.items():
+                target = stack.enter_context(open_target(paths[name], format))
+                WRITERS[format].write(_counted(part, counts[name], args.input), target, notes)
+    finally:
+        notes.log()
+    for name, count in counts.items():
+        summary = f"{count['documents']:,} documents with {count['entities']:,} entities"
+        logger.info("Wrote %s to %s, as %s.", summary, paths[name], format)
+
+
+def _split_paths(folder: Path, shares: dict[str, float], format: str) -> dict[str, Path]:
+    if str(folder) == "-" or folder.is_file():
+        raise UserError(f"--split writes several files, and {folder} is no folder. Name a folder.")
+    paths = {split: folder / f"{split}{WRITERS[format].suffix}" for split in SPLITS}
+    for split, path in paths.items():
+        if split not in shares and path.exists():
+            raise UserError(
+                f"{path} is left from another split, and would share documents with this one. "
+                "Remove it, or write to another folder."
+            )
+    return {split: paths[split] for split in shares}
+
+
+def _flattened(document: Document, notes: Notes) -> Document:
+    kept = outermost(document.entities)
+    if inner := sorted(set(document.entities) - set(kept), key=lambda entity: entity.key):
+        notes.skip("inner and crossing entities", describe(document, inner[0]), len(inner))
+    return replace(document, entities=kept)
+
+
+def _counted(documents: Iterable[Document], counts: Counter[str], path: Path) -> Iterator[Document]:
+    for document in documents:
+        counts["documents"] += 1
+        counts["entities"] += len(document.entities)
+        yield document
+    if not counts:
+        raise UserError(f"{path} holds no document, so nothing was written. Check the file.")

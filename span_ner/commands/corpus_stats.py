@@ -1,0 +1,91 @@
+"""`allennlp corpus-stats PATH`: the counts of a corpus, and warnings of what will hurt."""
+
+import argparse
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from span_ner.corpus_statistics import Statistics, find_warnings
+from span_ner.formats import Notes, add_read_arguments, read_options
+from span_ner.formats.ace_release import PUBLISHED, PUBLISHED_SOURCE, release_of
+from span_ner.formats.notes import printable
+from span_ner.formats.options import SPLITS
+from span_ner.formats.reading import read_with_files
+from span_ner.formats.split_names import split_of
+
+_COUNTS = ("documents", "sentences", "words", "entities", "nested", "crossing")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        metavar="PATH",
+        type=Path,
+        nargs="+",
+        help="files, folders or archives; those named as train, dev and test are compared",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_read_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    notes, options = Notes(), read_options(args)
+    parts: dict[str | None, Statistics] = defaultdict(Statistics)
+    formats, ace_releases = set(), set()
+    for path in args.paths:
+        named = options.split or (split_of(Path(path.name)) if len(args.paths) > 1 else None)
+        for file, document in read_with_files(path, args.format, options, notes):
+            parts[file.split or named].add(document)
+            formats.add(file.format)
+            if file.format == "ace":
+                ace_releases.add(release_of(file.path))
+    whole = Statistics()
+    for part in parts.values():
+        whole.merge(part)
+    splits = {split: parts[split] for split in SPLITS if split in parts}
+    result = whole.as_json() | {
+        "skipped": notes.skipped.total(),
+        "formats": sorted(formats),
+        "splits": {split: statistics.as_json() for split, statistics in splits.items()},
+        "notes": notes.lines(),
+        "warnings": list(find_warnings(whole, splits)),
+    }
+    if ace_releases:
+        names = sorted(filter(None, ace_releases)) or list(PUBLISHED)
+        result["published"] = {name: PUBLISHED[name] for name in names}
+    print(json.dumps(result, indent=2) if args.json else _report(result))
+
+
+def _report(result: dict[str, Any]) -> str:
+    columns = {**result["splits"], "all": result}
+    counts = [[name, *(column[name] for column in columns.values())] for name in _COUNTS]
+    counts.append(["skipped", *[""] * len(result["splits"]), result["skipped"]])
+    labels = [
+        [printable(label), *(column["labels"].get(label, 0) for column in columns.values())]
+        for label in result["labels"]
+    ]
+    lengths = [[unit, *summary.values()] for unit, summary in result["lengths"].items()]
+    blocks = [
+        f"Format: {', '.join(result['formats']) or 'none'}",
+        _table([["", *columns], *counts]),
+        _table([["label", *columns], *labels]) if labels else "",
+        _table([["words in a", "mean", "median", "99%", "max"], *lengths]),
+    ]
+    for name, published in result.get("published", {}).items():
+        rows = [[name, "yours", "published"]]
+        for split, figures in published.items():
+            yours = result["splits"].get(split, {})
+            rows += [[f"{split} {key}", yours.get(key, "-"), figures[key]] for key in figures]
+        blocks.append(f"{_table(rows)}\n{PUBLISHED_SOURCE}")
+    blocks.append("\n".join(result["notes"]))
+    blocks.append("\n".join(f"Warning: {warning}" for warning in result["warnings"]))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _table(rows: list[list[Any]]) -> str:
+    cells = [[cell if isinstance(cell, str) else f"{cell:,}" for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells
+    )

@@ -1,0 +1,147 @@
+"""Decides which files of a folder hold data, in which format, and of which split."""
+
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from span_ner.errors import UserError
+from span_ner.formats import ace, ace_release, ontonotes
+from span_ner.formats.json_files import read_records
+from span_ner.formats.notes import Notes
+from span_ner.formats.options import ReadOptions
+from span_ner.formats.recognition import ARCHIVE, Unrecognised, recognise
+from span_ner.formats.split_names import split_of
+from span_ner.formats.text import NotText, sibling
+
+_ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|notice|copying|citation)(\.\w+)?", re.IGNORECASE)
+_MIN_DOCUMENT_FILES = 4  # fewer column files than this are collections of sentences
+
+
+@dataclass
+class DataFile:
+    path: Path
+    format: str
+    options: ReadOptions
+    split: str | None = None
+
+
+def plan(root: Path, format: str | None, options: ReadOptions, notes: Notes) -> list[DataFile]:
+    """The files to read, in order of name. Every other file is counted in `notes`."""
+    paths = _walk(root)
+    apf = [path for path in paths if ace.SUFFIX in path.name.lower()[-11:]]
+    conll2012 = [path for path in paths if ontonotes.FILE_NAME.search(path.name)]
+    if apf and format in (None, "ace"):
+        chosen = ace_release.select(apf, root, options, notes)
+        files = [DataFile(path, "ace", options, split) for path, split in chosen]
+    elif conll2012 and format in (None, "ontonotes"):
+        chosen = ontonotes.select(conll2012, root, notes)
+        files = [DataFile(path, "ontonotes", options, split) for path, split in chosen]
+    else:
+        files = _one_annotator(_data_files(paths, format, options, notes), root, options)
+        _set_splits(files, root)
+    if not files:
+        raise UserError(f"{root} has no file in a format that docs/formats.md lists.")
+    if options.split is None:
+        return files
+    kept = [file for file in files if file.format in ("genia", ARCHIVE) and file.split is None]
+    for file in files:
+        if file.split == options.split:
+            kept.append(replace(file, options=replace(file.options, split=None)))
+    if not kept:
+        raise UserError(f"{root} has no file or folder named as the {options.split} split.")
+    return kept
+
+
+def _walk(root: Path) -> list[Path]:
+    """Regular files that are not hidden. A link to a folder is followed, once."""
+    paths, seen = [], set()
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    for folder, folders, names in os.walk(root, onerror=fail, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(n for n in folders if not n.startswith(".") and n != "__MACOSX")
+        paths += [Path(folder, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in paths if path.is_file())
+
+
+def _data_files(
+    paths: list[Path], format: str | None, options: ReadOptions, notes: Notes
+) -> list[DataFile]:
+    files = []
+    for path in paths:
+        name = path.name.lower().removesuffix(".gz")
+        if name.endswith(".conf") or (name.endswith(".txt") and _is_brat_text(path, format)):
+            continue
+        try:
+            if _ABOUT_THE_DATA.fullmatch(name):
+                raise Unrecognised(name)
+            found = recognise(path, options)
+        except NotText:
+            found = None
+        except Unrecognised:
+            found = None if _ABOUT_THE_DATA.fullmatch(name) else format
+        except UserError:
+            if format is None:
+                raise
+            found = format
+        if found is None or (format == "text" and name.endswith(".ann")):
+            notes.ignore("files in no known format", str(path))
+        elif format not in (None, "text") and found in ("text", "brat") and found != format:
+            notes.ignore(f"files that are not {format}", str(path))
+        else:
+            files.append(DataFile(path, found if found == ARCHIVE else format or found, options))
+    brat_folders = {file.path.parent for file in files if file.format == "brat"}
+    is_unpacked = any(file.format not in (ARCHIVE, "text") for file in files)
+    kept = []
+    for file in files:
+        if file.format == "text" and file.path.parent in brat_folders:
+            notes.skip("texts with no .ann file (--from text reads every text)", str(file.path))
+        elif file.format == ARCHIVE and is_unpacked:
+            notes.ignore("archives beside other data (name one to read it)", str(file.path))
+        else:
+            kept.append(file)
+    return kept
+
+
+def _is_brat_text(path: Path, format: str | None) -> bool:
+    return format in (None, "brat") and sibling(path, ".ann") is not None
+
+
+def _set_splits(files: list[DataFile], root: Path) -> None:
+    """Also settles whether each column file is a document, as in LitBank."""
+    relative = [file.path.relative_to(root) for file in files]
+    # Among many files named as documents, one with "test" in its title is no split.
+    named = sum(split_of(Path(path.name)) is not None for path in relative)
+    by_name = named * 2 >= len(files)
+    column_files = Counter(file.path.parent for file in files if file.format == "conll")
+    for file, path in zip(files, relative, strict=True):
+        file.split = split_of(path, by_name)
+        is_document = not by_name and column_files[file.path.parent] >= _MIN_DOCUMENT_FILES
+        if file.format == "conll" and is_document and file.options.documents is None:
+            file.options = replace(file.options, documents="file")
+
+
+def _one_annotator(files: list[DataFile], root: Path, options: ReadOptions) -> list[DataFile]:
+    """doccano exports every text once for each user, in a file with the user's name."""
+    exports = [file for file in files if file.format in ("doccano", "record")]
+    if len(exports) < 2 or not any(file.format == "doccano" for file in exports):
+        return files
+    names = [file.path.name.removesuffix(".gz").rpartition(".")[0] for file in exports]
+    if options.annotator in names:
+        chosen = exports[names.index(options.annotator)]
+        return [file for file in files if file not in exports or file is chosen]
+    firsts = [next(read_records(file.path, options.encoding), ("", {}))[1] for file in exports]
+    keys = [repr([first.get(key) for key in ("id", "text", "data")]) for first in firsts if first]
+    if len(set(keys)) < len(keys):
+        raise UserError(
+            f"{root} has the same texts once for each of {', '.join(names)}. "
+            "Say whose annotation counts with --annotator NAME."
+        )
+    return files
