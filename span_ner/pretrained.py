@@ -31,7 +31,9 @@ def encoder_window(folder: Path) -> int:
     return config.get("max_position_embeddings", 514) - 2
 
 
-def load_transformer(name: str, serialization_dir: str, overrides: dict[str, Any]) -> Any:
+def load_transformer(
+    name: str, serialization_dir: str, attention_dropout: float | None = None
+) -> Any:
     """With its pretrained weights in a new run; with none when stored weights will follow."""
     import torch
     from transformers import AutoConfig, AutoModel
@@ -39,10 +41,9 @@ def load_transformer(name: str, serialization_dir: str, overrides: dict[str, Any
     config = AutoConfig.from_pretrained(
         encoder_files(name, serialization_dir), trust_remote_code=False
     )
-    for key, value in overrides.items():
-        if not hasattr(config, key):
-            raise UserError(f"The config of the encoder {name} has no setting {key!r}.")
-        setattr(config, key, value)
+    for key in ("attention_probs_dropout_prob", "attention_dropout"):
+        if attention_dropout is not None and hasattr(config, key):
+            setattr(config, key, attention_dropout)
     if is_restoring():
         transformer = AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
     else:

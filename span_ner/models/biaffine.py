@@ -10,6 +10,7 @@ from allennlp.nn import InitializerApplicator
 from torch import Tensor
 
 from span_ner.models.span_model import Analysis, Found, SpanModel
+from span_ner.modules.cpu_kernels import use_cpu_kernels
 from span_ner.modules.span_grid import NO_ENTITY, span_mask
 from span_ner.modules.span_loss import SpanLoss
 from span_ner.modules.span_scorers import SpanScorer
@@ -32,6 +33,7 @@ class Biaffine(SpanModel):
         self.scorer = scorer.construct(
             input_dim=self.encoder.get_output_dim(), num_classes=len(self.labels) + 1
         )
+        use_cpu_kernels(self.scorer)
         self.loss = loss or SpanLoss()
         if initializer is not None:
             initializer(self)

@@ -45,7 +45,11 @@ class Analysis:
 
 
 class SpanModel(Model):
-    """A subclass writes `analyse`. `threshold` is the least score that an entity needs."""
+    """A subclass writes `analyse`. `threshold` is the least score that an entity needs.
+
+    With `cpu_bf16`, training steps use bfloat16 on a CPU that has instructions for it.
+    Validation and prediction stay in fp32.
+    """
 
     default_predictor = "span_ner"
     max_width: int | None = None
@@ -56,6 +60,7 @@ class SpanModel(Model):
         encoder: WordEncoder,
         clash: str = "nested",
         threshold: float | None = None,
+        cpu_bf16: bool = False,
         regularizer: RegularizerApplicator | None = None,
         serialization_dir: str | None = None,
         ddp_accelerator: DdpAccelerator | None = None,
@@ -64,6 +69,7 @@ class SpanModel(Model):
         self.encoder = encoder
         self.clash = check_clash_rule(clash)
         self.threshold = threshold
+        self.cpu_bf16 = cpu_bf16 and torch.cpu._is_avx512_bf16_supported()
         by_index = vocab.get_index_to_token_vocabulary(LABELS)
         self.labels = [by_index[index] for index in range(len(by_index))]
         if not self.labels:
@@ -97,9 +103,7 @@ class SpanModel(Model):
         proposals: list[list[ScoredSpan]] = [[] for _ in spans]
         sums: dict[str, Any] = defaultdict(int)
         counts: dict[str, Any] = defaultdict(int)
-        for sentences in self.encode(passages, words):
-            targets = None if gold is None else self._targets(sentences, gold)
-            analysis = self.analyse(sentences, targets, threshold)
+        for sentences, analysis in self._analyses(passages, words, gold, threshold):
             for name, (total, count) in analysis.losses.items():
                 sums[name] += total
                 counts[name] += count
@@ -125,6 +129,20 @@ class SpanModel(Model):
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         return {} if self.training else self.f1.get_metric(reset)
+
+    def _analyses(
+        self,
+        batch: dict[str, Any],
+        words: TextFieldTensors | None,
+        gold: list[Gold] | None,
+        threshold: float | None,
+    ) -> list[tuple[Sentences, Analysis]]:
+        analyses = []
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.cpu_bf16 and self.training):
+            for sentences in self.encode(batch, words):
+                targets = None if gold is None else self._targets(sentences, gold)
+                analyses.append((sentences, self.analyse(sentences, targets, threshold)))
+        return analyses
 
     def _targets(self, sentences: Sentences, gold: list[Gold]) -> Tensor:
         targets = [

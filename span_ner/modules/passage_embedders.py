@@ -1,7 +1,6 @@
 """Word pieces of a batch of passages -> a vector for each word."""
 
 import hashlib
-from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import numpy as np
@@ -28,26 +27,20 @@ class PassageEmbedder(nn.Module, Registrable):
 
 
 class TransformerEmbedder(PassageEmbedder):
-    """`pooling` is `first` (a word's first piece) or `first_last` (that beside its last piece).
-
-    With `cpu_bf16`, a CPU that has bfloat16 instructions uses them for the transformer in
-    training. Prediction is always in fp32.
-    """
+    """`pooling` is `first` (a word's first piece) or `first_last` (that beside its last piece)."""
 
     def __init__(
         self,
         serialization_dir: str,
         model_name: str,
         pooling: str,
-        cpu_bf16: bool,
-        transformer_config: dict[str, Any] | None = None,
+        attention_dropout: float | None = None,
     ) -> None:
         super().__init__()
         if pooling not in ("first", "first_last"):
             raise UserError(f"pooling is {pooling!r}; choose first or first_last.")
-        self.transformer = load_transformer(model_name, serialization_dir, transformer_config or {})
+        self.transformer = load_transformer(model_name, serialization_dir, attention_dropout)
         self.pooled_pieces = [f"{which}_pieces" for which in pooling.split("_")]
-        self.cpu_bf16 = cpu_bf16 and torch.cpu._is_avx512_bf16_supported()
 
     def get_output_dim(self) -> int:
         return self.transformer.config.hidden_size * len(self.pooled_pieces)
@@ -57,9 +50,6 @@ class TransformerEmbedder(PassageEmbedder):
         rows = torch.arange(hidden.size(0), device=hidden.device).unsqueeze(1)
         return torch.cat([hidden[rows, batch[name]] for name in self.pooled_pieces], dim=-1).float()
 
-    def autocast(self, wanted: bool) -> AbstractContextManager:
-        return torch.autocast("cpu", torch.bfloat16, enabled=wanted and self.cpu_bf16)
-
 
 @PassageEmbedder.register("fine_tuned")
 class FineTunedEmbedder(TransformerEmbedder):
@@ -68,6 +58,7 @@ class FineTunedEmbedder(TransformerEmbedder):
     word_shapes: add an embedding of each word's letter case to the input; it starts at zero.
     train_piece_embeddings: half of a small encoder's weights are this table, and leaving it
         alone saves their update at every step.
+    attention_dropout: in place of the transformer's own. On a CPU it costs a sixth of a step.
     """
 
     def __init__(
@@ -78,12 +69,12 @@ class FineTunedEmbedder(TransformerEmbedder):
         word_shapes: bool = False,
         train_piece_embeddings: bool = True,
         gradient_checkpointing: bool = False,
-        cpu_bf16: bool = False,
-        transformer_config: dict[str, Any] | None = None,
+        attention_dropout: float | None = None,
     ) -> None:
-        super().__init__(serialization_dir, model_name, pooling, cpu_bf16, transformer_config)
+        super().__init__(serialization_dir, model_name, pooling, attention_dropout)
         table = self.transformer.get_input_embeddings()
         table.requires_grad_(train_piece_embeddings)
+        self.attention = self.transformer.config._attn_implementation
         self.shape_embedding = None
         if word_shapes:
             self.shape_embedding = nn.Embedding(NUM_SHAPES, table.embedding_dim)
@@ -92,11 +83,13 @@ class FineTunedEmbedder(TransformerEmbedder):
             self.transformer.gradient_checkpointing_enable({"use_reentrant": False})
 
     def forward(self, batch: dict[str, Any]) -> Tensor:
+        # On a CPU, fused attention is the faster forwards and much the slower backwards.
+        attention = "eager" if self.training and batch["piece_ids"].is_cpu else self.attention
+        self.transformer.config._attn_implementation = attention
         inputs = self.transformer.get_input_embeddings()(batch["piece_ids"])
         if self.shape_embedding is not None:
             inputs = inputs + self.shape_embedding(batch["piece_shapes"])
-        with self.autocast(self.training):
-            output = self.transformer(inputs_embeds=inputs, attention_mask=batch["piece_mask"])
+        output = self.transformer(inputs_embeds=inputs, attention_mask=batch["piece_mask"])
         return self.pool(output.last_hidden_state, batch)
 
 
@@ -115,9 +108,8 @@ class FrozenEmbedder(TransformerEmbedder):
         layers: int = 4,
         pooling: str = "first",
         cache: bool = True,
-        cpu_bf16: bool = False,
     ) -> None:
-        super().__init__(serialization_dir, model_name, pooling, cpu_bf16)
+        super().__init__(serialization_dir, model_name, pooling)
         self.transformer.requires_grad_(False).eval()
         self.layers = min(layers, self.transformer.config.num_hidden_layers)
         self.mix = ScalarMix(self.layers)
@@ -137,21 +129,23 @@ class FrozenEmbedder(TransformerEmbedder):
 
     def _encode(self, batch: dict[str, Any]) -> Tensor:
         """(passages, words, layers, output_dim)"""
-        with self.autocast(self.cache is not None):
-            hidden_states = self.transformer(
-                input_ids=batch["piece_ids"],
-                attention_mask=batch["piece_mask"],
-                output_hidden_states=True,
-            ).hidden_states
+        hidden_states = self.transformer(
+            input_ids=batch["piece_ids"],
+            attention_mask=batch["piece_mask"],
+            output_hidden_states=True,
+        ).hidden_states
         return torch.stack([self.pool(h, batch) for h in hidden_states[-self.layers :]], dim=2)
 
     def _recall(self, batch: dict[str, Any], cache: VectorCache) -> Tensor:
         passages = batch["passages"]
         shape = (self.layers, self.get_output_dim())
         layers = np.zeros((*batch["word_mask"].shape, *shape), dtype=np.float16)
+        device = batch["piece_ids"].device
+        precision = torch.is_autocast_enabled(device.type) and torch.get_autocast_dtype(device.type)
         missing = {}
         for row, passage in enumerate(passages):
-            content = repr((passage.pieces.ids, passage.pieces.first, passage.pieces.last))
+            pieces = passage.pieces
+            content = repr((pieces.ids, pieces.first, pieces.last, precision))
             key = hashlib.blake2b(content.encode(), digest_size=16).digest()
             if (stored := cache.get(key)) is None:
                 missing[row] = key
@@ -163,12 +157,12 @@ class FrozenEmbedder(TransformerEmbedder):
             layers[rows] = self._encode(unseen).clamp(-65_504, 65_504).half().cpu().numpy()
             for row, key in missing.items():
                 cache.put(key, layers[row, : len(passages[row].words)])
-        return torch.from_numpy(layers).to(batch["piece_ids"].device).float()
+        return torch.from_numpy(layers).to(device).float()
 
     def _fingerprint(self) -> str:
         """Covers all but the passage that the cached vectors depend on."""
         config = self.transformer.config.to_json_string()
-        settings = (config, self.layers, self.pooled_pieces, self.cpu_bf16)
+        settings = (config, self.layers, self.pooled_pieces)
         digest = hashlib.sha256(repr(settings).encode())
         for weights in self.transformer.state_dict().values():
             digest.update(weights.contiguous().numpy().data)

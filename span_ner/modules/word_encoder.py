@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from span_ner.batching import SentenceGroup, sentence_groups
 from span_ner.errors import UserError
+from span_ner.modules.cpu_kernels import use_cpu_kernels
 from span_ner.modules.passage_embedders import PassageEmbedder
 
 
@@ -47,6 +48,7 @@ class WordEncoder(nn.Module, FromParams):
             width = self.output_dim
             self.contextualizer = contextualizer.construct(input_dim=width, input_size=width)
             self.output_dim = self.contextualizer.get_output_dim()
+        use_cpu_kernels(self)
 
     def get_output_dim(self) -> int:
         return self.output_dim

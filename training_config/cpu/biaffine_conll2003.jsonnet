@@ -2,5 +2,5 @@
 (import '../templates/cpu_biaffine.libsonnet') + {
   corpus:: 'conll2003',
   clash:: 'flat',
-  epochs:: 6,
+  epochs:: 5,
 }

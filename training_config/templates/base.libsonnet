@@ -26,7 +26,7 @@ local settings = {
   pooling:: 'first',  // or 'first_last': the pieces that stand for a word
   word_shapes:: false,  // tell a fine-tuned, uncased encoder each word's letter case
   train_piece_embeddings:: true,
-  transformer_config:: {},  // changes to a fine-tuned encoder's config, such as its dropout
+  attention_dropout:: null,  // in place of a fine-tuned encoder's own
   vectors:: 'none',  // a path or URL of .vec or .vec.gz
   max_vectors:: null,  // keep only the first (commonest) words
   characters:: false,
@@ -50,7 +50,7 @@ local settings = {
   grad_norm:: 1.0,
   seed:: 1,
   device:: 'auto',  // 'cpu', 'mps', 0, or for distributed training '0,1' or 'cpu,cpu'
-  cpu_bf16:: true,  // train the transformer in bfloat16, on a CPU that has the instructions
+  cpu_bf16:: true,  // train in bfloat16, on a CPU that has the instructions
   gradient_checkpointing:: false,
 };
 
@@ -90,13 +90,13 @@ settings {
     },
   },
 
-  local passage_embedder = { model_name: encoder, pooling: $.pooling, cpu_bf16: $.cpu_bf16 } + (
+  local passage_embedder = { model_name: encoder, pooling: $.pooling } + (
     if $.fine_tune then {
       type: 'fine_tuned',
       word_shapes: $.word_shapes,
       train_piece_embeddings: $.train_piece_embeddings,
       gradient_checkpointing: $.gradient_checkpointing,
-      transformer_config: $.transformer_config,
+      attention_dropout: $.attention_dropout,
     } else { type: 'frozen', layers: 4 }
   ),
 
@@ -134,6 +134,7 @@ settings {
     },
     clash: $.clash,
     threshold: $.threshold,
+    cpu_bf16: $.cpu_bf16,
   },
 
   trainer: {

@@ -5,7 +5,7 @@
   word_shapes:: true,
   pooling:: 'first_last',
   train_piece_embeddings:: false,
-  transformer_config:: {},
+  attention_dropout:: 0,
   vectors:: 'none',
   characters:: false,
   contextualizer:: null,
