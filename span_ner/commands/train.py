@@ -52,6 +52,7 @@ def run(args: argparse.Namespace) -> None:
     settings = args.settings + ([f"device={args.device}"] if args.device is not None else [])
     config = _overridden(load_config(args.config, args.ablations, settings), args.overrides)
     _check_data(config, args.config)
+    _check_proposer(config)
     folder = Path(args.serialization_dir or Path("runs", Path(args.config).stem))
     if args.recover and not args.force and is_finished(folder):
         logger.info(f"The run in {folder} is finished already.")
@@ -106,6 +107,19 @@ def _check_data(config: dict[str, Any], config_name: str) -> None:
                 f"{error}\nTo try this recipe on the sample corpus:\n"
                 f"  allennlp train {shlex.quote(config_name)} --with sample"
             ) from error
+
+
+def _check_proposer(config: dict[str, Any]) -> None:
+    model = config.get("model")
+    proposer = model.get("proposer") if isinstance(model, dict) else None
+    if isinstance(proposer, dict) and proposer.get("type") == "trained":
+        archive = Path(proposer.get("archive", ""))
+        if not (archive / "model.tar.gz" if archive.is_dir() else archive).is_file():
+            raise UserError(
+                f"The second stage needs a trained proposer, and {archive} is not there. Run "
+                f"this first:\n  {proposer.get('command')}\n"
+                "Or name another with --set proposer_archive=PATH."
+            )
 
 
 def _summary(folder: Path) -> str:

@@ -18,6 +18,7 @@ from span_ner.dataset_readers.fields import LABELS
 from span_ner.decoding import ScoredSpan, check_clash_rule, decode
 from span_ner.errors import UserError
 from span_ner.metrics.span_f1 import SpanF1
+from span_ner.modules.span_grid import NO_ENTITY
 from span_ner.modules.word_encoder import Sentences, WordEncoder
 from span_ner.passages import Passage
 from span_ner.supervision import Gold
@@ -76,7 +77,7 @@ class SpanModel(Model):
             raise UserError(
                 "The training data holds no entity. `allennlp corpus-stats PATH` shows what is read."
             )
-        self.classes = {label: index + 1 for index, label in enumerate(self.labels)}
+        self._classes = {label: index + 1 for index, label in enumerate(self.labels)}
         self.f1 = SpanF1()
         if serialization_dir is not None and not is_restoring():
             write_manifest(serialization_dir)
@@ -86,6 +87,10 @@ class SpanModel(Model):
     ) -> Analysis:
         """`targets` is (entities, 4): row, first word, last word, class."""
         raise NotImplementedError
+
+    def class_of(self, label: str) -> int:
+        """A label that training never saw is no entity to the loss, and missed by the metric."""
+        return self._classes.get(label, NO_ENTITY)
 
     def encode(self, batch: dict[str, Any], words: TextFieldTensors | None) -> Iterator[Sentences]:
         return self.encoder(batch, words)
@@ -146,10 +151,10 @@ class SpanModel(Model):
 
     def _targets(self, sentences: Sentences, gold: list[Gold]) -> Tensor:
         targets = [
-            (row, start - segment.start, end - 1 - segment.start, self.classes[label])
+            (row, start - segment.start, end - 1 - segment.start, index)
             for row, (passage, segment) in enumerate(sentences.group.rows)
             for (start, end), label in gold[passage].targets.get(segment.start, {}).items()
-            if label in self.classes
+            if (index := self.class_of(label))
         ]
         return torch.tensor(targets, dtype=torch.long, device=sentences.mask.device).reshape(-1, 4)
 

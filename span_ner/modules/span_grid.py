@@ -17,3 +17,18 @@ def span_mask(mask: Tensor, max_width: int | None = None) -> Tensor:
     widths = span_widths(mask)
     allowed = widths > 0 if max_width is None else (widths > 0) & (widths <= max_width)
     return allowed & mask.unsqueeze(1)
+
+
+def class_grid(mask: Tensor, targets: Tensor) -> Tensor:
+    """(sentences, words, words): each span's class. `targets` is row, first, last, class."""
+    classes = targets.new_full((*mask.shape, mask.size(1)), NO_ENTITY)
+    classes[targets[:, 0], targets[:, 1], targets[:, 2]] = targets[:, 3]
+    return classes
+
+
+def boundary_labels(mask: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """Each (sentences, words): whether a word is some entity's first, and some entity's last."""
+    firsts, lasts = torch.zeros_like(mask), torch.zeros_like(mask)
+    firsts[targets[:, 0], targets[:, 1]] = True
+    lasts[targets[:, 0], targets[:, 2]] = True
+    return firsts, lasts

@@ -21,6 +21,7 @@ class Sentences:
     vectors: Tensor  # (sentences, words, dim)
     mask: Tensor  # (sentences, words)
     group: SentenceGroup
+    proposer_vectors: Tensor | None = None  # from a proposer with an encoder of its own
 
 
 class WordEncoder(nn.Module, FromParams):

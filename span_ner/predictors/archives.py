@@ -4,15 +4,14 @@ import json
 import pickle
 import tarfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from allennlp.common.checks import ConfigurationError
-from allennlp.models.archival import extracted_archive, get_weights_path, load_archive
+from allennlp.models.archival import get_weights_path, load_archive
 
-from span_ner.assets import check_manifest, restoring
+from span_ner.archive_files import opened
+from span_ner.assets import restoring
 from span_ner.dataset_readers.passage_reader import PassageReader
 from span_ner.devices import torch_device
 from span_ner.errors import ForeignModelError, UserError
@@ -50,23 +49,3 @@ def load_backend(
     if not isinstance(model, SpanModel) or not isinstance(reader, PassageReader):
         raise ForeignModelError(f"{path} is an AllenNLP model, but not one of span_ner's.")
     return TorchBackend(model.to(device), reader)
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Path]:
-    """A folder with the model's files, of a format version that can be read."""
-    if not path.is_dir():
-        with extracted_archive(path) as extracted, opened(Path(extracted)) as folder:
-            yield folder
-        return
-    if not (path / "config.json").is_file():
-        if not (path / "model.tar.gz").is_file():
-            raise UserError("It is not a model: it has no config.json and no model.tar.gz.")
-        with opened(path / "model.tar.gz") as folder:
-            yield folder
-        return
-    config = json.loads((path / "config.json").read_bytes())
-    if not (path / "assets").exists() and "span_ner" not in json.dumps(config):
-        raise ForeignModelError("This is an AllenNLP model, but not one of span_ner's.")
-    check_manifest(path)
-    yield path

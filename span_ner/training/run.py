@@ -14,7 +14,7 @@ from torch.multiprocessing import ProcessRaisedException
 from span_ner.devices import torch_device
 from span_ner.errors import UserError
 from span_ner.loading import import_components
-from span_ner.training.quiet import quiet_training
+from span_ner.training.train_model import quiet_training
 
 
 def train(

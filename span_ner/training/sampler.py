@@ -1,5 +1,6 @@
 """Batches by word pieces, dealt evenly to distributed workers."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 
@@ -16,29 +17,37 @@ class PassageSampler(BatchSampler):
     """Passages of like length, about `batch_pieces` pieces a batch, padding included.
 
     The sizes of the batches are fixed, so that the learning-rate schedule knows the number of
-    steps. Each epoch, `noise` on the lengths changes which passages meet.
+    steps. Each epoch, `noise` on the lengths changes which passages meet. An epoch goes
+    through a small corpus several times, until it has at least `min_batches`.
 
     AllenNLP ends an epoch when any worker runs dry, and drops what the others have left. Here
     all workers make the same batches, a multiple of their number, and each takes its share.
     """
 
-    def __init__(self, batch_pieces: int, noise: float = 0.1) -> None:
+    def __init__(self, batch_pieces: int, noise: float = 0.1, min_batches: int = 0) -> None:
         self.batch_pieces = batch_pieces
         self.noise = noise
+        self.min_batches = min_batches
         self.random = random.Random(random.getrandbits(32))  # the config's seed, in every worker
         self.workers = distributed.get_world_size() if is_distributed() else 1
         self.rank = distributed.get_rank() if is_distributed() else 0
 
     def get_batch_indices(self, instances: Sequence[Instance]) -> Iterator[list[int]]:
         lengths = _lengths(instances)
-        noisy = [n * self.random.uniform(1 - self.noise, 1 + self.noise) for n in lengths]
-        order = iter(sorted(range(len(lengths)), key=noisy.__getitem__))
-        batches = [[next(order) for _ in range(size)] for size in self._batch_sizes(lengths)]
-        self.random.shuffle(batches)
-        yield from batches[self.rank :: self.workers]
+        sizes = self._batch_sizes(lengths)
+        for _ in range(self._passes(sizes)):
+            noisy = [n * self.random.uniform(1 - self.noise, 1 + self.noise) for n in lengths]
+            order = iter(sorted(range(len(lengths)), key=noisy.__getitem__))
+            batches = [[next(order) for _ in range(size)] for size in sizes]
+            self.random.shuffle(batches)
+            yield from batches[self.rank :: self.workers]
 
     def get_num_batches(self, instances: Sequence[Instance]) -> int:
-        return len(self._batch_sizes(_lengths(instances))) // self.workers
+        sizes = self._batch_sizes(_lengths(instances))
+        return self._passes(sizes) * len(sizes) // self.workers
+
+    def _passes(self, sizes: list[int]) -> int:
+        return max(1, math.ceil(self.min_batches / max(1, len(sizes))))
 
     def _batch_sizes(self, lengths: list[int]) -> list[int]:
         if 0 < len(lengths) < self.workers:

@@ -43,6 +43,7 @@ local settings = {
   patience:: null,
   validation_metric:: '+f1',
   batch_pieces:: 2048,
+  min_epoch_steps:: 0,  // an epoch repeats a small corpus until it has this many
   learning_rate:: 2e-3,
   encoder_learning_rate:: 2e-5,
   weight_decay:: 0.01,
@@ -51,6 +52,7 @@ local settings = {
   seed:: 1,
   device:: 'auto',  // 'cpu', 'mps', 0, or for distributed training '0,1' or 'cpu,cpu'
   cpu_bf16:: true,  // train in bfloat16, on a CPU that has the instructions
+  gpu_precision:: 'auto',  // in training: 'bf16', 'fp16', 'fp32', or 'auto' for bf16 if the GPU has it
   gradient_checkpointing:: false,
 };
 
@@ -109,6 +111,9 @@ settings {
     },
   },
 
+  assert !(distributed && $.score_test) :
+         'score_test needs a single device. Run `allennlp evaluate` after training.',
+
   type: 'span_ner',
   random_seed: $.seed,
   numpy_seed: $.seed,
@@ -122,7 +127,9 @@ settings {
   test_data_path: $.test_data,
   evaluate_on_test: $.score_test,
   datasets_for_vocab_creation: ['train'],
-  data_loader: { batch_sampler: { type: 'passages', batch_pieces: $.batch_pieces } },
+  data_loader: {
+    batch_sampler: { type: 'passages', batch_pieces: $.batch_pieces, min_batches: $.min_epoch_steps },
+  },
   validation_data_loader: { batch_sampler: { type: 'passages', batch_pieces: 2048, noise: 0 } },
 
   model: $.head {
@@ -153,6 +160,8 @@ settings {
     grad_norm: $.grad_norm,
     checkpointer: { keep_most_recent_by_count: 1 },
     callbacks: [{ type: 'progress' }] + if device == 'mps' then [{ type: 'move', device: device }] else [],
+    use_amp: $.gpu_precision != 'fp32',  // dropped where the device turns out to be a CPU
+    [if $.gpu_precision == 'bf16' || $.gpu_precision == 'fp16' then 'amp_dtype']: $.gpu_precision,
     run_confidence_checks: false,
     [if device != 'auto' && !distributed then 'cuda_device']: devices[0],
   },

@@ -1,4 +1,4 @@
-"""Sends AllenNLP's own log and progress bars to the run's log file alone."""
+"""The top-level `type` of the templates, and how it keeps AllenNLP's log off the screen."""
 
 import logging
 import os
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import torch
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params, Tqdm
 from allennlp.common.util import is_global_primary
@@ -41,8 +42,8 @@ def quiet_training() -> Iterator[None]:
 
 
 @TrainModel.register("span_ner", constructor="from_partial_objects")
-class QuietTrainModel(TrainModel):
-    """The top-level `type` of the templates. Every worker builds it before anything else."""
+class SpanTrainModel(TrainModel):
+    """Every worker builds this before anything else."""
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> TrainModel:  # type: ignore[override]
@@ -50,6 +51,9 @@ class QuietTrainModel(TrainModel):
             _log_to_file_only()
         if not params.params.get("evaluate_on_test"):
             params.pop("test_data_path", None)  # or AllenNLP would read it, for nothing
+        trainer = params.params.get("trainer", {})
+        if not torch.cuda.is_available() or trainer.get("cuda_device") == -1:
+            trainer.pop("use_amp", None)  # AllenNLP's mixed precision is for GPUs
         return super().from_params(params, *args, **extras)
 
 

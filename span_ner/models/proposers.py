@@ -1,0 +1,126 @@
+"""Where the second stage gets its regions from."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from allennlp.common import Params, Registrable
+from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.models import Model
+from allennlp.models.archival import get_weights_path
+from allennlp.nn.util import read_state_dict
+from torch import Tensor, nn
+
+from span_ner.archive_files import opened
+from span_ner.assets import asset, is_restoring, restoring
+from span_ner.errors import UserError
+from span_ner.models.region_proposer import RegionProposer
+from span_ner.models.span_model import Analysis
+from span_ner.modules.proposal_heads import ProposalHeads
+from span_ner.modules.word_encoder import Sentences
+
+
+class Proposer(nn.Module, Registrable):
+    max_width: int | None
+
+    def prepare(
+        self, groups: Iterator[Sentences], batch: dict[str, Any], words: TextFieldTensors | None
+    ) -> Iterator[Sentences]:
+        """A chance to add what `forward` needs to the second stage's sentences."""
+        return groups
+
+    def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:
+        """(sentences, words, words): the proposed regions. Adds any loss to `analysis`."""
+        raise NotImplementedError
+
+
+@Proposer.register("shared")
+class SharedProposer(Proposer):
+    """Proposal heads on the second stage's own encoder, trained together with it."""
+
+    def __init__(
+        self,
+        input_dim: int,
+        max_width: int | None = None,
+        class_weights: tuple[float, float] = (0.5, 0.5),
+    ) -> None:
+        super().__init__()
+        self.heads = ProposalHeads(input_dim, max_width, class_weights)
+        self.max_width = max_width
+
+    def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:
+        logits = self.heads(sentences.vectors, sentences.mask)
+        if targets is not None:
+            analysis.losses |= self.heads.losses(logits, sentences.mask, targets)
+        return self.heads.propose(logits, sentences.mask)[0]
+
+
+@Proposer.register("trained")
+class TrainedProposer(Proposer):
+    """A finished `region_proposer`, with an encoder of its own, as in the paper. It stays fixed.
+
+    Its weights join the second stage's and its other files the run's assets, so the final
+    archive needs nothing from `archive`. `command` says how to train it, if it is missing.
+    """
+
+    def __init__(self, serialization_dir: str, archive: str, command: str = "") -> None:
+        super().__init__()
+        folder = asset(serialization_dir, "proposer", lambda draft: _copy(Path(archive), draft))
+        config = json.loads((folder / "config.json").read_bytes())
+        vocabulary = Vocabulary.from_files(folder / "vocabulary")
+        with restoring():
+            model = Model.from_params(
+                Params(config["model"]), vocab=vocabulary, serialization_dir=str(folder)
+            )
+        if not isinstance(model, RegionProposer):
+            raise UserError(f"{archive} is not a region_proposer. {command}")
+        if not is_restoring():
+            _check_fit(model, folder, Path(serialization_dir), archive)
+            with opened(Path(archive)) as source:
+                model.load_state_dict(read_state_dict(get_weights_path(source)))
+        self.model = model.requires_grad_(False).eval()
+        self.max_width = model.max_width
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+    def prepare(
+        self, groups: Iterator[Sentences], batch: dict[str, Any], words: TextFieldTensors | None
+    ) -> Iterator[Sentences]:
+        with torch.no_grad():
+            own_groups = list(self.model.encoder(batch, None))
+        for sentences, own in zip(groups, own_groups, strict=True):
+            sentences.proposer_vectors = own.vectors
+            yield sentences
+
+    def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:
+        logits = self.model.heads(sentences.proposer_vectors, sentences.mask)
+        return self.model.heads.propose(logits, sentences.mask)[0]
+
+
+def _copy(archive: Path, folder: Path) -> None:
+    with opened(archive) as source:
+        shutil.copyfile(source / "config.json", folder / "config.json")
+        for name in ("vocabulary", "assets"):
+            shutil.copytree(source / name, folder / name)
+
+
+def _check_fit(model: RegionProposer, folder: Path, run: Path, archive: str) -> None:
+    """Both stages read the word pieces that the second stage's reader makes."""
+    own, shared = (
+        json.loads((path / "assets/encoder/tokenizer.json").read_bytes())["model"]
+        for path in (folder, run)
+    )
+    if own != shared:
+        raise UserError(
+            f"The proposer {archive} has another tokenizer than the second stage. "
+            "Give both encoders of one family, such as bert-base-cased and bert-large-cased."
+        )
+    if model.encoder.word_embedder is not None:
+        raise UserError(
+            f"The proposer {archive} reads characters or word vectors, which a trained proposer "
+            "cannot. Train it without them, or use a shared proposer."
+        )

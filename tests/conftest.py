@@ -1,0 +1,92 @@
+"""Tiny encoders and tiny trained models, made on the spot. No test needs the network."""
+
+import json
+import os
+from functools import cache
+
+import pytest
+
+from span_ner.commands.main import main
+from tests.paths import CONFIGS, ROOT, SAMPLE, TINY_CORPUS
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# Name -> the arguments of `allennlp train` that memorise the tiny corpus.
+TINY_MODELS = {
+    "biaffine": ["cpu/biaffine_genia.jsonnet"],
+    "two_stage": ["cpu/two_stage_genia.jsonnet"],
+    "tagger": ["cpu/biaffine_genia.jsonnet", "--with", "simple_tagger"],
+    "crf": ["cpu/biaffine_genia.jsonnet", "--with", "crf_tagger"],
+    "yu": [
+        "biaffine_ace.jsonnet",
+        "--set=contextualizer={type: 'highway_bilstm', hidden_dim: 24, num_layers: 2, dropout: 0}",
+        f"--set=vectors={ROOT / 'fixtures' / 'tiny.vec'}",
+        "--set=scorer.dropout=0",
+    ],
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clean_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("DATA", "ENCODER", "VECTORS", "DEVICE"):
+            patch.setenv(f"SPAN_NER_{name}", "cpu" if name == "DEVICE" else "")
+        patch.setenv("SPAN_NER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """family ("bert", "roberta", "xlm-roberta" or "modernbert") -> a folder."""
+
+    @cache
+    def make(family="bert"):
+        from tests.tiny_encoders import write_encoder
+
+        folder = tmp_path_factory.mktemp(family)
+        files = (SAMPLE / "train.jsonl", TINY_CORPUS)
+        lines = [line for file in files for line in file.read_text("utf-8").splitlines()]
+        write_encoder(family, [json.loads(line)["text"] for line in lines], folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def tiny_flags(tiny_encoder):
+    """Flags that put any shipped config on the tiny corpus and encoder, for one short epoch."""
+    settings = {
+        "train_data": TINY_CORPUS,
+        "dev_data": TINY_CORPUS,
+        "test_data": TINY_CORPUS,
+        "encoder": tiny_encoder(),
+        "vectors": "none",
+        "epochs": 1,
+        "min_epoch_steps": 0,
+        "cpu_bf16": "false",
+    }
+    return [f"--set={name}={value}" for name, value in settings.items()]
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, tiny_flags):
+    """A name in TINY_MODELS -> the run folder of a model that knows the tiny corpus by heart."""
+
+    @cache
+    def train(name="biaffine"):
+        config, *flags = TINY_MODELS[name]
+        folder = tmp_path_factory.mktemp("runs") / name
+        memorise = {
+            "min_epoch_steps": 160,
+            "learning_rate": 0.01,
+            "encoder_learning_rate": 0.003,
+            "train_piece_embeddings": "true",
+            "input_dropout": 0,
+            "lone_fraction": 0,
+        }
+        flags = [*tiny_flags, *(f"--set={k}={v}" for k, v in memorise.items()), *flags]
+        assert main(["train", str(CONFIGS / config), "-s", str(folder), *flags]) == 0
+        return folder
+
+    return train

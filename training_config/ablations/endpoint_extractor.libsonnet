@@ -1,0 +1,2 @@
+// AllenNLP's endpoint extractor: a span's first word beside its last.
+(import '../templates/use_extractor.libsonnet')({ type: 'endpoint', combination: 'x,y' })

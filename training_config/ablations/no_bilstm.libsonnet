@@ -1,0 +1,2 @@
+// Yu et al.: no BiLSTM.
+{ contextualizer:: null }

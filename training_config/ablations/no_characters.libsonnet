@@ -1,0 +1,2 @@
+// Yu et al.: no character CNN.
+{ characters:: false }

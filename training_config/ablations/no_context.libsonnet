@@ -1,0 +1,2 @@
+// One sentence at a time, with no margin.
+{ context:: false }

@@ -1,0 +1,17 @@
+// Your own train, dev and test files in the data folder, on a GPU.
+// For a language other than English: --set encoder=FacebookAI/xlm-roberta-base
+(import 'templates/cpu_biaffine.libsonnet') + {
+  corpus:: 'custom',
+  encoder:: 'FacebookAI/roberta-base',
+  word_shapes:: false,
+  train_piece_embeddings:: true,
+  attention_dropout:: null,
+  passage_pieces:: 256,
+  margin:: 64,
+  split_hyphens:: true,
+  epochs:: 20,
+  min_epoch_steps:: 25,
+  batch_pieces:: 1536,
+  encoder_learning_rate:: 2e-5,
+  schedule:: { type: 'warmup_fraction', warmup: 0.1 },
+}
