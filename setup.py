@@ -17,6 +17,7 @@ REQUIREMENTS = [
     "jinja2>=3.1,<4",
     "jsonnet>=0.21,<1",
     "numpy>=2.0,<3",
+    "pyarrow>=17,<40",
     "pytest>=8,<10",
     "regex>=2024.4,<2030",
     "tokenizers>=0.22,<1",

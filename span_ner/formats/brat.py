@@ -44,7 +44,8 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     for mark, fragments in _marks(annotations, options, notes):
         # brat cuts an entity at each line break, so white space is no gap.
         gaps = [text[end:start] for (_, end), (start, _) in pairwise(fragments)]
-        if "".join(gaps).strip() and not _is_cut_at_line_breaks(text, mark):
+        has_gap = bool("".join(gaps).strip()) and not _is_cut_at_line_breaks(text, mark)
+        if has_gap and mark.end <= len(text):
             notes.skip("discontinuous entities", f"{quote(mark.quoted)} in {mark.place}")
         else:
             marks.append(replace(mark, quoted=None) if "" in gaps else mark)
@@ -92,7 +93,7 @@ def write(documents: Iterable[Document], folder: Path, notes: Notes) -> None:
     for number, document in enumerate(documents, 1):
         note_lost(document, notes, extra=True, scores=True, words=True)
         document = in_utf8(document, notes)
-        lines = []
+        lines: list[str] = []
         for entity in document.entities:
             parts = list(_LINE.finditer(document.text, entity.start, entity.end))
             if not parts:

@@ -122,7 +122,7 @@ def _are_words(text: str, spans: list[Offsets | None]) -> bool:
 
 def _complaint(text: str, mark: Mark) -> str:
     entity = f"the {quote(mark.label)} entity at {mark.start}-{mark.end}"
-    if mark.quoted and mark.quoted == text[mark.start : mark.end + 1]:
+    if mark.quoted and mark.end < len(text) and mark.quoted == text[mark.start : mark.end + 1]:
         return f"{entity} has an inclusive end. Read it with --ends inclusive."
     if not 0 <= mark.start < mark.end <= len(text):
         return (

@@ -122,9 +122,11 @@ def _irregular_row(line: str, row: Row, layout: Layout, names: list[str] | None)
     surplus = len(row) - layout.width
     if surplus == -1 and line[0] == " ":
         row = ["", *row]  # the word is a space
-    elif surplus > 0 and not is_comment and parse_tag(row[layout.word + 1]) is None:
+    elif surplus > 0 and not is_comment and not _is_tag(row[layout.word + 1]):
         end = layout.word + surplus + 1  # the word has spaces in it
         row = [*row[: layout.word], " ".join(row[layout.word : end]), *row[end:]]
+    elif surplus > 0 and layout.tags[-1] == -1 and all(map(_is_tag, row[-surplus - 1 :])):
+        row = [*row[: -surplus - 1], "|".join(row[-surplus - 1 :])]  # further layers
     elif surplus < 0 and len(row) > layout.word + 1 and parse_tag(row[-1]) is not None:
         if len(layout.tags) > 1:
             row = row + ["O"] * -surplus  # inner layers are left off
@@ -155,3 +157,7 @@ def _irregular_row(line: str, row: Row, layout: Layout, names: list[str] | None)
             raise UserError(f"{quote(tag)} is not a tag. Write O, or a label such as B-PER.")
         row[column] = tag
     return row
+
+
+def _is_tag(value: str) -> bool:
+    return parse_tag(value) is not None

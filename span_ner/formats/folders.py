@@ -39,8 +39,9 @@ def plan(root: Path, format: str | None, options: ReadOptions, notes: Notes) -> 
         chosen = ontonotes.select(conll2012, root, notes)
         files = [DataFile(path, "ontonotes", options, split) for path, split in chosen]
     else:
-        files = _one_annotator(_data_files(paths, format, options, notes), root, options)
+        files = _data_files(paths, format, options, notes)
         _set_splits(files, root)
+        files = _one_annotator(files, root, options)
     if not files:
         raise UserError(f"{root} has no file in a format that docs/formats.md lists.")
     if options.split is None:
@@ -79,18 +80,8 @@ def _data_files(
         name = path.name.lower().removesuffix(".gz")
         if name.endswith(".conf") or (name.endswith(".txt") and _is_brat_text(path, format)):
             continue
-        try:
-            if _ABOUT_THE_DATA.fullmatch(name):
-                raise Unrecognised(name)
-            found = recognise(path, options)
-        except NotText:
-            found = None
-        except Unrecognised:
-            found = None if _ABOUT_THE_DATA.fullmatch(name) else format
-        except UserError:
-            if format is None:
-                raise
-            found = format
+        is_about = _ABOUT_THE_DATA.fullmatch(name) and format != "text"
+        found = None if is_about else _format_in_folder(path, format, options)
         if found is None or (format == "text" and name.endswith(".ann")):
             notes.ignore("files in no known format", str(path))
         elif format not in (None, "text") and found in ("text", "brat") and found != format:
@@ -108,6 +99,18 @@ def _data_files(
         else:
             kept.append(file)
     return kept
+
+
+def _format_in_folder(path: Path, format: str | None, options: ReadOptions) -> str | None:
+    """What the content says, or else the format that was named. None if it is not data."""
+    try:
+        return recognise(path, options)
+    except NotText:
+        return None
+    except UserError as error:
+        if format is None and not isinstance(error, Unrecognised):
+            raise
+        return format
 
 
 def _is_brat_text(path: Path, format: str | None) -> bool:
@@ -130,7 +133,7 @@ def _set_splits(files: list[DataFile], root: Path) -> None:
 
 def _one_annotator(files: list[DataFile], root: Path, options: ReadOptions) -> list[DataFile]:
     """doccano exports every text once for each user, in a file with the user's name."""
-    exports = [file for file in files if file.format in ("doccano", "record")]
+    exports = [file for file in files if file.format in ("doccano", "record") and not file.split]
     if len(exports) < 2 or not any(file.format == "doccano" for file in exports):
         return files
     names = [file.path.name.removesuffix(".gz").rpartition(".")[0] for file in exports]

@@ -71,7 +71,7 @@ def _tasks(path: Path, options: ReadOptions) -> list[tuple[str, Record]]:
             continue
         results = {key: value for key, value in row.items() if is_minimal_result(value)}
         data = {key: row[key] for key in row if key not in results and key not in _MIN_KEYS}
-        task = {"id": row.get("id"), "data": data, "annotations": []}
+        task: Record = {"id": row.get("id"), "data": data, "annotations": []}
         key = f"row {len(tasks)}" if row.get("id") is None else quote(row["id"], 200)
         if results or row.get("annotator") is not None:
             annotation = {
@@ -87,12 +87,12 @@ def _tasks(path: Path, options: ReadOptions) -> list[tuple[str, Record]]:
 
 def _is_withdrawn(annotation: Record) -> bool:
     reviews = list_field(annotation, "reviews", dict)
-    last_review = max(reviews, key=lambda review: str(review.get("created_at")), default={})
+    reviews.sort(key=lambda review: str(review.get("created_at")))
     return bool(
         annotation.get("was_cancelled")
         or annotation.get("skipped")
         or annotation.get("last_action") in ("rejected", "skipped")
-        or last_review.get("accepted") is False
+        or (reviews and reviews[-1].get("accepted") is False)
     )
 
 

@@ -11,7 +11,7 @@ from span_ner.formats.column_layout import split_at_blanks
 from span_ner.formats.json_files import located
 from span_ner.formats.notes import Notes, quote
 from span_ner.formats.options import ReadOptions
-from span_ner.formats.tags import Span
+from span_ner.formats.tags import Span, parse_tag
 from span_ner.formats.text import read_lines
 from span_ner.formats.words import DocumentBuilder, word_span
 
@@ -20,7 +20,15 @@ _MENTION = re.compile(r"\s*(\d{1,9}),(\d{1,9})(?:,(\d{1,9}),(\d{1,9}))?[ \t]+([^
 
 
 def is_mention_line(line: str) -> bool:
-    return all(_MENTION.fullmatch(part) for part in line.rstrip("| \t").split("|"))
+    """Neither "1,000 dollars" in prose nor "1,5 O" in a column file is one."""
+    matches = map(_MENTION.fullmatch, line.rstrip("| \t").split("|"))
+    return all(
+        match
+        and not re.match(r"0\d|\d{4}", match[2])
+        and int(match[2]) - int(match[1]) in range(100)
+        and parse_tag(match[5]) is None
+        for match in matches
+    )
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:

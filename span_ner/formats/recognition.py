@@ -76,9 +76,10 @@ def recognise(path: Path, options: ReadOptions) -> str:
 def _has_mention_lines(lines: list[str]) -> bool:
     """Lu and Roth's entities close a block of two or three lines."""
     blocks = [block.strip().split("\n") for block in re.split(r"\n\s*\n", "\n".join(lines))]
-    ends = [block[-1] for block in blocks if 2 <= len(block) <= 3 and is_mention_line(block[-1])]
-    is_tag = [parse_tag(line.split()[-1]) is not None for line in ends]  # as in "1,000 O"
-    return not all(is_tag) and sum(len(block) <= 3 for block in blocks) * 2 > len(blocks)
+    short = [block for block in blocks if len(block) <= 3]
+    return len(short) * 2 > len(blocks) and any(
+        len(block) > 1 and is_mention_line(block[-1]) for block in short
+    )
 
 
 def _has_columns(lines: list[str], options: ReadOptions) -> bool:
@@ -91,7 +92,8 @@ def _has_columns(lines: list[str], options: ReadOptions) -> bool:
     rows = [row for row in map(layout.split, lines) if len(row) == layout.width]
     tags = {row[column] for row in rows for column in layout.tags}
     if layout.style == "integer":
-        return bool(options.label_names) or (len(rows) >= 5 and "0" in tags and layout.fit > 0.9)
+        is_likely = layout.width == 2 and len(rows) >= 5 and "0" in tags and layout.fit > 0.9
+        return is_likely or bool(options.label_names)
     has_tags = bool(tags & {"O", "o"}) or any(len(tag) > 2 and parse_tag(tag) for tag in tags)
     return has_tags and (len(rows) > 1 or layout.width == 2 or "\t" in "".join(lines))
 

@@ -37,10 +37,11 @@ def from_record(record: Record) -> Document:
                 f"Give it one; its keys are {quote(list(record))}."
             )
         text = _joined(words)
+    sentences = None
     if record.get("word_offsets") is not None:
         sentences = _explicit_sentences(record, text)
-    else:
-        sentences = None if words is None else _align(words, text)
+    elif words is not None:
+        sentences = _align(words, text)
     entities = [_entity(item, text) for item in list_field(record, "entities", dict)]
     if sentences and _given_text(record) is None:
         _refuse_word_offsets(entities, sentences)

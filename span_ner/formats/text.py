@@ -11,7 +11,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from span_ner.errors import UserError
 
@@ -134,8 +134,8 @@ class _Gunzip(io.RawIOBase):
 
     def __init__(self, packed: IO[bytes], path: str | Path) -> None:
         self._path = path
-        self._packed: Any = _Counted(packed)
-        self._gzip = gzip.GzipFile(fileobj=self._packed, mode="rb")
+        self._packed = _Counted(packed)
+        self._gzip = gzip.GzipFile(fileobj=cast(IO[bytes], self._packed), mode="rb")
 
     def readable(self) -> bool:
         return True
