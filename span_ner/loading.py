@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.errors import UserError
+from span_ner.hub import find_model
 from span_ner.tagger import Tagger
 
 
@@ -19,15 +20,13 @@ def load(
     overrides: str | dict[str, Any] = "",
     weights_file: str | None = None,
 ) -> Tagger:
-    """Load an archive or a run folder.
+    """Load an archive, a run folder, an exported folder, a URL or a Hugging Face name.
 
     `device` is `auto`, `cpu`, `mps` or a GPU's number; by default `SPAN_NER_DEVICE`, or `auto`.
     `include_package`, `overrides` and `weights_file` are AllenNLP's flags. For the rest, see
     `Tagger`.
     """
-    path = Path(model).expanduser()
-    if not path.exists():
-        raise UserError(f"The model {model} does not exist. Give a model.tar.gz or a run folder.")
+    path = find_model(model)
 
     from span_ner.predictors.archives import load_backend
 

@@ -45,6 +45,7 @@ def load_transformer(
         if attention_dropout is not None and hasattr(config, key):
             setattr(config, key, attention_dropout)
     if is_restoring():
+        config._attn_implementation = None  # a stored config could name a kernel to download
         transformer = AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
     else:
         with _fetching(name):
@@ -72,3 +73,11 @@ def _fetching(name: str) -> Iterator[None]:
         ) from error
     finally:
         logging.set_verbosity(verbosity)
+
+
+def same_tokenizer(one_run: Path, other_run: Path) -> bool:
+    one, other = (
+        json.loads((run / "assets/encoder/tokenizer.json").read_bytes())["model"]
+        for run in (one_run, other_run)
+    )
+    return one == other

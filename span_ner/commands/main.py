@@ -1,6 +1,7 @@
 """The `allennlp` script. It imports AllenNLP only for a command that needs it."""
 
 import argparse
+import errno
 import importlib
 import logging
 import os
@@ -42,6 +43,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if os.environ.get("SPAN_NER_DEBUG"):
             raise
         print(f"error: {error}", file=sys.stderr)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            print(
+                "The disk is full. What was written before is whole. Free some space.",
+                file=sys.stderr,
+            )
         return 1
     finally:
         logger.removeHandler(handler)

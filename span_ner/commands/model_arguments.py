@@ -8,7 +8,11 @@ if TYPE_CHECKING:
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model.tar.gz or a run folder")
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="an archive, a run or exported folder, a URL, or a Hugging Face name",
+    )
     group = parser.add_argument_group("model")
     group.add_argument(
         "--cuda-device",

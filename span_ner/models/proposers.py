@@ -21,6 +21,7 @@ from span_ner.models.region_proposer import RegionProposer
 from span_ner.models.span_model import Analysis
 from span_ner.modules.proposal_heads import ProposalHeads
 from span_ner.modules.word_encoder import Sentences
+from span_ner.pretrained import same_tokenizer
 
 
 class Proposer(nn.Module, Registrable):
@@ -110,11 +111,7 @@ def _copy(archive: Path, folder: Path) -> None:
 
 def _check_fit(model: RegionProposer, folder: Path, run: Path, archive: str) -> None:
     """Both stages read the word pieces that the second stage's reader makes."""
-    own, shared = (
-        json.loads((path / "assets/encoder/tokenizer.json").read_bytes())["model"]
-        for path in (folder, run)
-    )
-    if own != shared:
+    if not same_tokenizer(folder, run):
         raise UserError(
             f"The proposer {archive} has another tokenizer than the second stage. "
             "Give both encoders of one family, such as bert-base-cased and bert-large-cased."

@@ -14,7 +14,7 @@ from torch.multiprocessing import ProcessRaisedException
 from span_ner.devices import torch_device
 from span_ner.errors import UserError
 from span_ner.loading import import_components
-from span_ner.training.train_model import quiet_training
+from span_ner.training.quiet import quiet_training
 
 
 def train(
@@ -65,7 +65,7 @@ def _check_devices(config: dict[str, Any]) -> None:
 
 
 def _explain(message: str, folder: Path) -> str:
-    if extra := re.match(r"Extra parameters passed to (\S+): \{'([^']*)'", message):
+    if extra := re.match(r"Extra parameters passed to (.+?): \{'([^']*)'", message):
         return f"The config has the key {extra[2]!r}, which {extra[1]} does not take. Check its spelling."
     if "does not match the configuration we're recovering from" in message:
         return (

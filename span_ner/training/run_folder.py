@@ -34,6 +34,9 @@ def is_finished(folder: Path) -> bool:
 def is_failed_start(folder: Path) -> bool:
     names = [path.name for path in folder.iterdir()]
     ours = all(any(fnmatch(name, pattern) for pattern in _START_FILES) for name in names)
+    if names == ["config.json"]:  # stopped while writing it, or a file of the user's
+        content = (folder / "config.json").read_bytes()
+        return not content or b'"include_in_archive"' in content
     return ours and {"config.json", "meta.json"} <= set(names)
 
 
@@ -60,11 +63,13 @@ def claim(folder: Path, recover: bool, force: bool) -> Iterator[None]:
 
 
 def _make_room(folder: Path, recover: bool, force: bool) -> None:
-    if not (folder / "config.json").exists() or Path.cwd().is_relative_to(folder.resolve()):
+    is_run = (folder / "config.json").exists() and (
+        (folder / "meta.json").exists() or is_failed_start(folder)
+    )
+    if not is_run or Path.cwd().is_relative_to(folder.resolve()):
         raise UserError(f"{folder} holds files that are not a run's. Name another folder with -s.")
     if force or is_failed_start(folder):
-        shutil.rmtree(folder.resolve())
-        folder.resolve().mkdir()
+        _empty(folder)
     elif is_finished(folder):
         raise UserError(
             f"{folder} holds a finished run. Name another folder with -s, "
@@ -75,3 +80,13 @@ def _make_room(folder: Path, recover: bool, force: bool) -> None:
             f"{folder} holds an unfinished run. Go on with --recover, start again with --force, "
             "or name another folder with -s."
         )
+
+
+def _empty(folder: Path) -> None:
+    """The two files that mark a run go last, so that what a kill leaves is still known as one."""
+    order = {"metrics.json": -1, "meta.json": 1, "config.json": 2}
+    for path in sorted(folder.iterdir(), key=lambda path: order.get(path.name, 0)):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()

@@ -1,69 +1,61 @@
-"""The top-level `type` of the templates, and how it keeps AllenNLP's log off the screen."""
+"""The top-level `type` of the templates: AllenNLP's `TrainModel`, with what a run adds to it."""
 
 import logging
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
 from allennlp.commands.train import TrainModel
-from allennlp.common import Params, Tqdm
-from allennlp.common.util import is_global_primary
+from allennlp.common import Params
+from allennlp.data import DataLoader
 
-_VARIABLE = "SPAN_NER_QUIET_TRAINING"  # in the environment, so that distributed workers see it
-_stock_tqdm = Tqdm.tqdm
-
-
-@contextmanager
-def quiet_training() -> Iterator[None]:
-    """Wraps `train_model`, and undoes what that does to the logging of this process."""
-    root = logging.getLogger()
-    handlers, level, excepthook = list(root.handlers), root.level, sys.excepthook
-    added = {_VARIABLE: "1"} | {"ALLENNLP_LOG_LEVEL": "CRITICAL"}
-    before = {name: os.environ.get(name) for name in added}
-    os.environ.update(added)
-    Tqdm.tqdm = partial(_stock_tqdm, disable=True)  # type: ignore[method-assign]
-    try:
-        yield
-    finally:
-        Tqdm.tqdm = _stock_tqdm  # type: ignore[method-assign]
-        for name, value in before.items():
-            os.environ.pop(name)
-            if value is not None:
-                os.environ[name] = value
-        for handler in set(root.handlers) - set(handlers):
-            handler.close()
-        logging.getLogger("tqdm").handlers.clear()
-        root.handlers[:], sys.excepthook = handlers, excepthook
-        root.setLevel(level)
+from span_ner.errors import UserError
+from span_ner.training.continuation import copy_weights
+from span_ner.training.model_card import write_model_card
+from span_ner.training.quiet import log_to_file_only
 
 
 @TrainModel.register("span_ner", constructor="from_partial_objects")
 class SpanTrainModel(TrainModel):
-    """Every worker builds this before anything else."""
+    """Takes one more key, `initial_model`: a model whose weights training starts from."""
 
     @classmethod
-    def from_params(cls, params: Params, *args: Any, **extras: Any) -> TrainModel:  # type: ignore[override]
-        if os.environ.get(_VARIABLE):
-            _log_to_file_only()
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> TrainModel:
+        log_to_file_only()
+        initial_model = params.pop("initial_model", None)
         if not params.params.get("evaluate_on_test"):
             params.pop("test_data_path", None)  # or AllenNLP would read it, for nothing
         trainer = params.params.get("trainer", {})
         if not torch.cuda.is_available() or trainer.get("cuda_device") == -1:
             trainer.pop("use_amp", None)  # AllenNLP's mixed precision is for GPUs
-        return super().from_params(params, *args, **extras)
+        try:
+            built = super().from_params(params, *args, **extras)
+        except UserError:
+            raise
+        except (TypeError, ValueError) as error:
+            logging.getLogger().info("The config could not be built.", exc_info=True)
+            raise UserError(
+                f"The config cannot be built: {error}\nCheck the values that you changed. "
+                f"The log in {extras['serialization_dir']} has the details."
+            ) from error
+        if initial_model:
+            copy_weights(initial_model, built.model, Path(built.serialization_dir))
+        return built
+
+    def finish(self, metrics: dict[str, Any]) -> None:
+        super().finish(metrics)
+        loaders = {
+            "train": self.trainer.data_loader,
+            "dev": self.trainer._validation_data_loader,
+            "test": self.evaluation_data_loader,
+        }
+        sizes = {split: _size(loader) for split, loader in loaders.items() if loader is not None}
+        write_model_card(Path(self.serialization_dir), self.model.labels, metrics, sizes)
 
 
-def _log_to_file_only() -> None:
-    Tqdm.tqdm = partial(_stock_tqdm, disable=True)  # type: ignore[method-assign]
-    root = logging.getLogger()
-    root.handlers[:] = [h for h in root.handlers if isinstance(h, logging.FileHandler)]
-    root.setLevel(logging.INFO)
-    for handler in root.handlers:
-        handler.setLevel(logging.INFO)
-    ours = logging.getLogger("span_ner")
-    if is_global_primary() and not ours.handlers:
-        ours.addHandler(logging.StreamHandler(sys.stderr))
+def _size(loader: DataLoader) -> str:
+    words = entities = 0
+    for instance in loader.iter_instances():
+        words += len(instance["passages"].metadata.words)
+        entities += len(instance["gold"])
+    return f"{words:,} words, {entities:,} entities"

@@ -39,6 +39,7 @@ local settings = {
   threshold:: null,  // the least score that an entity needs; null is the architecture's own rule
 
   // Training
+  continue_from:: null,  // a model whose weights training starts from; new labels are added
   epochs:: 10,
   patience:: null,
   validation_metric:: '+f1',
@@ -118,7 +119,12 @@ settings {
   random_seed: $.seed,
   numpy_seed: $.seed,
   pytorch_seed: $.seed,
-  include_in_archive: ['assets'],
+  include_in_archive: ['assets', 'README.md'],
+  initial_model: $.continue_from,
+  vocabulary:
+    if $.continue_from == null
+    then { type: 'from_instances' }
+    else { type: 'continued', archive: $.continue_from },
 
   dataset_reader: reader { lone_fraction: $.lone_fraction },
   validation_dataset_reader: reader,
@@ -158,8 +164,11 @@ settings {
     },
     learning_rate_scheduler: $.schedule,
     grad_norm: $.grad_norm,
-    checkpointer: { keep_most_recent_by_count: 1 },
-    callbacks: [{ type: 'progress' }] + if device == 'mps' then [{ type: 'move', device: device }] else [],
+    checkpointer: { keep_most_recent_by_count: 1, [if !distributed then 'save_every_num_seconds']: 900 },
+    callbacks: [
+      { type: 'progress' },
+      { type: 'tensorboard', should_log_parameter_statistics: false, should_log_learning_rate: true },
+    ] + if device == 'mps' then [{ type: 'move', device: device }] else [],
     use_amp: $.gpu_precision != 'fp32',  // dropped where the device turns out to be a CPU
     [if $.gpu_precision == 'bf16' || $.gpu_precision == 'fp16' then 'amp_dtype']: $.gpu_precision,
     run_confidence_checks: false,

@@ -1,0 +1,77 @@
+"""A run's `README.md`, in the form that Hugging Face shows: labels, data, recipe and scores."""
+
+import html
+import json
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from span_ner.files import atomic_write
+
+_DATA = {"train": "train_data_path", "dev": "validation_data_path", "test": "test_data_path"}
+_SCORED = {"dev": "best_validation_", "test": "test_"}
+
+
+def write_model_card(
+    folder: Path, labels: list[str], metrics: dict[str, Any], sizes: dict[str, str]
+) -> None:
+    """`sizes` describes each split that the run read."""
+    config = json.loads((folder / "config.json").read_bytes())
+    model, reader, trainer = config["model"], config["dataset_reader"], config["trainer"]
+    encoder = _short(reader["encoder"])
+    recipe = {
+        "architecture": model["type"],
+        "encoder": encoder,
+        "started from": _short(config.get("initial_model") or reader["encoder"]),
+        "clash rule": model.get("clash", "nested"),
+        "passage, margin": f"{reader.get('passage_pieces')}, {reader.get('margin')} word pieces",
+        "epochs": metrics.get("epoch", -1) + 1,
+        "optimiser": json.dumps(trainer.get("optimizer")),
+        "seed": config.get("random_seed"),
+        "span_ner": version("span-ner"),
+    }
+    data = [[split, _short(config[_DATA[split]]), size] for split, size in sizes.items()]
+    scores = []
+    kind = "proposal_" if model["type"] == "region_proposer" else ""
+    for (split, prefix), label in product(_SCORED.items(), ["", *labels]):
+        suffix = f"/{label}" if label else ""
+        keys = [f"{prefix}{kind}{name}{suffix}" for name in ("precision", "recall", "f1")]
+        if all(key in metrics for key in keys):
+            scores.append([split, label or "all", *(f"{metrics[key]:.2%}" for key in keys)])
+    sections = [
+        "---\nlibrary_name: span-ner\npipeline_tag: token-classification\n"
+        "tags: [named-entity-recognition, allennlp]\n---",
+        f"# {_cell(folder.resolve().name)}",
+        f"A span_ner model. Its labels: {', '.join(map(_cell, labels))}.",
+        '```python\nimport span_ner\n\nspan_ner.load("model.tar.gz").tag("Some text.")\n```',
+        "## Data",
+        _table(["Split", "Source", "Size"], data),
+        "## Recipe",
+        _table(["Setting", "Value"], [list(item) for item in recipe.items()]),
+        "`config.json` has the rest.",
+        "## Scores",
+        "Exact span and label. The epoch was chosen on dev, so dev scores lean high.\n\n"
+        + _table(["Split", "Label", "Precision", "Recall", "F1"], scores)
+        if scores
+        else "The run had no dev data, and scored no test data.",
+    ]
+    with atomic_write(folder / "README.md") as file:
+        file.write("\n\n".join(sections) + "\n")
+
+
+def _short(source: str | list[str]) -> str:
+    """A card is for sharing, so a local path is cut to its last part."""
+    if isinstance(source, list):
+        return ", ".join(map(_short, source))
+    return Path(source).name if Path(source).is_absolute() else source
+
+
+def _table(header: list[str], rows: list[list[Any]]) -> str:
+    lines = [header, ["---"] * len(header), *([_cell(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(value: Any) -> str:
+    text = html.escape(" ".join(str(value).split()), quote=False)
+    return "".join(f"\\{c}" if c in "\\|*`[]" else c for c in text)
