@@ -1,2 +1,2 @@
 // AllenNLP's crf_tagger in place of the span head. On Yu's recipes this is the BiLSTM-CRF.
-{ head:: { type: 'tagger', tagger: { type: 'crf_tagger' }, scheme: 'BIOUL' } }
+(import '../templates/use_tagger.libsonnet')('crf_tagger', 'BIOUL')

@@ -1,2 +1,2 @@
 // AllenNLP's simple_tagger in place of the span head. On Li's recipes this is the BERT tagger.
-{ head:: { type: 'tagger', tagger: { type: 'simple_tagger' }, scheme: 'BIO' } }
+(import '../templates/use_tagger.libsonnet')('simple_tagger', 'BIO')
