@@ -52,13 +52,8 @@ class PassageReader(DatasetReader):
         flat: bool = False,
         max_instances: int | None = None,
     ) -> None:
-        super().__init__(
-            max_instances=max_instances,
-            manual_distributed_sharding=True,
-            manual_multiprocess_sharding=True,
-            serialization_dir=serialization_dir,
-        )
-        self._distributed_info = None
+        super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
+        self._set_distributed_info(None)
         folder = encoder_files(encoder, serialization_dir)
         window = min(encoder_window(folder), max(512, passage_pieces + 2 * margin + 2))
         settings = PassageSettings(passage_pieces, margin, unit, max_words, split_hyphens, window)
@@ -76,13 +71,13 @@ class PassageReader(DatasetReader):
             source = find_source(str(name), self.format, self.read_options)
             reach = Reach(self.max_width, self.flat)
             words = 0
-            for document in self.shard_iterable(source.read()):
+            for document in source.read():
                 units = self.builder.units(document)
                 passages = self.builder.build(document, units, self.lone_fraction)
                 golds = supervise(document, units, passages, reach)
                 words += sum(len(unit.words) for unit in units)
                 yield from map(self.text_to_instance, passages, golds)
-            if not words and self.get_worker_info() is None:
+            if not words:
                 raise UserError(f"{source.path} holds no words. Check that it is the right file.")
             logger.info(f"{source.path}: {words:,} words, {reach.total:,} entities")
             if reach.unreachable:

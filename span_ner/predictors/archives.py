@@ -1,9 +1,7 @@
 """Opens an archive or a run folder, offline, and says what is wrong with one that will not open."""
 
-import json
-import pickle
-import tarfile
-import zlib
+import errno
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +15,6 @@ from span_ner.devices import torch_device
 from span_ner.errors import ForeignModelError, UserError
 from span_ner.models.span_model import SpanModel
 from span_ner.predictors.torch_backend import TorchBackend
-
-_DAMAGE = (tarfile.TarError, zlib.error, EOFError, pickle.UnpicklingError, OSError, RuntimeError)
 
 
 def load_backend(
@@ -38,11 +34,12 @@ def load_backend(
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except ConfigurationError as error:
-        raise UserError(
-            f"{path} cannot be built: {error.message}\n"
-            "If it uses a package of your own, name that with --include-package."
-        ) from error
-    except (*_DAMAGE, json.JSONDecodeError) as error:
+        mend = "\nIf it uses a package of your own, name that with --include-package."
+        is_unknown = re.search("acceptable choices|not a registered", error.message)
+        raise UserError(f"{path}: {error.message}{mend if is_unknown else ''}") from error
+    except Exception as error:  # tokenizers, torch and tarfile each have their own, or none
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"{path} is damaged, or is not a model: {cause}") from error
     model, reader = archive.model, archive.validation_dataset_reader

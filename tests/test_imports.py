@@ -1,0 +1,12 @@
+import subprocess
+import sys
+
+LIGHT = "span_ner.tagger, span_ner.loading, span_ner.evaluation, span_ner.report, span_ner.configs"
+
+
+def test_the_upper_layers_import_neither_torch_nor_allennlp():
+    code = (
+        f"import sys, span_ner, {LIGHT}; span_ner.load\n"
+        "print(sorted({'torch', 'allennlp', 'transformers', 'spacy'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
