@@ -7,6 +7,7 @@ from typing import Any
 
 from span_ner.errors import UserError
 from span_ner.hub import find_model
+from span_ner.runtime.folder import is_exported
 from span_ner.tagger import Tagger
 
 
@@ -27,6 +28,15 @@ def load(
     `Tagger`.
     """
     path = find_model(model)
+    if is_exported(path):
+        from span_ner.runtime.backend import OnnxBackend
+
+        if overrides or weights_file:
+            raise UserError(
+                f"{path} is exported, so its config and weights are fixed. "
+                "Give --overrides or --weights-file to allennlp export."
+            )
+        return Tagger(OnnxBackend(path, device), threshold, flat, batch_size)
 
     from span_ner.predictors.archives import load_backend
 

@@ -1,6 +1,6 @@
 """Li 2021, section 2.2: the heads of the second stage."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from allennlp.common import FromParams, Lazy
@@ -83,8 +83,9 @@ class RegionClassifier(nn.Module, FromParams):
 
         # An extractor takes (sentences, spans, 2), so each region gets a slot in its row.
         counts = rows.new_zeros(words.size(0)).scatter_add(0, rows, torch.ones_like(rows))
-        slots = torch.arange(len(rows), device=rows.device) - (counts.cumsum(0) - counts)[rows]
-        span_mask = torch.arange(max(int(counts.max()), 1), device=rows.device) < counts[:, None]
+        slots = torch.arange(rows.size(0), device=rows.device) - (counts.cumsum(0) - counts)[rows]
+        most: Any = counts.max().clamp(min=1)  # stays a tensor, or a trace would fix its value
+        span_mask = torch.arange(most, device=rows.device) < counts[:, None]
         spans = regions.new_zeros(*span_mask.shape, 2)
         spans[rows, slots] = regions[:, 1:]
 

@@ -41,12 +41,14 @@ class RegionMaxExtractor(_SameWidthExtractor):
     cover any region. So memory does not grow with regions x width, as in AllenNLP's `max_pooling`.
     """
 
+    widest: int | None = None  # a bound on any region's width; export needs a fixed table
+
     def pool(self, words: Tensor, rows: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:
         widths = (lasts - firsts + 1).clamp(min=1)
         positions = torch.arange(words.size(1), device=words.device)
         levels, level_of = [words], torch.zeros_like(widths)
         covered = torch.ones_like(widths)  # 2^level
-        widest = int(widths.max()) if widths.numel() else 1
+        widest = self.widest or (int(widths.max()) if widths.numel() else 1)
         for step in (2**k for k in range(widest.bit_length() - 1)):
             ahead = (positions + step).clamp(max=words.size(1) - 1)
             levels.append(torch.maximum(levels[-1], levels[-1][:, ahead]))

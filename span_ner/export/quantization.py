@@ -1,0 +1,93 @@
+"""An encoder graph in fp32 -> the same with int8 weights, right on any CPU."""
+
+from collections import Counter
+
+import numpy as np
+import onnx
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+# Without VNNI, x86 adds two products of a uint8 and an int8 into an int16, and saturates in
+# silence. 2 * 255 * 64 fits, and 2 * 255 * 65 does not.
+MAX_WEIGHT = 64
+MAX_TABLE_VALUE = 127  # a table's rows are only looked up, never multiplied as integers
+MIN_TABLE_ROWS = 4_096  # tables of positions and shapes are too small to matter
+
+
+def quantize(model: onnx.ModelProto) -> None:
+    """Weights get a scale for each output. Activations are scaled when the graph runs."""
+    graph = model.graph
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    for node in graph.node:  # the exporter stores equal weights once
+        if node.op_type == "Identity" and node.input[0] in weights:
+            weights[node.output[0]] = weights[node.input[0]]
+    added: dict[str, TensorProto] = {}
+
+    def rounded(name: str, axis: int, limit: int) -> list[str]:
+        names = [f"{weights[name].name}.{kind}{axis}" for kind in ("int8", "scales")]
+        if names[0] not in added:
+            arrays = round_to_int8(numpy_helper.to_array(weights[name]), axis, limit)
+            added.update(zip(names, map(numpy_helper.from_array, arrays, names), strict=True))
+        return names
+
+    uses = Counter(name for node in graph.node for name in node.input)
+    products: dict[str, NodeProto] = {}  # by output, those that a bias may yet join
+    nodes = []
+    for node in graph.node:
+        ranks = [_float_rank(weights.get(name)) for name in node.input]
+        if node.op_type == "MatMul" and ranks == [None, 2]:
+            inputs = [node.input[0], *rounded(node.input[1], 0, MAX_WEIGHT)]
+            product = helper.make_node(
+                "DynamicQuantizeMatMul", inputs, node.output, node.name, domain="com.microsoft"
+            )
+            nodes.append(product)
+            if uses[node.output[0]] == 1:
+                products[node.output[0]] = product
+        elif node.op_type == "Add" and 1 in ranks and node.input[1 - ranks.index(1)] in products:
+            product = products[node.input[1 - ranks.index(1)]]
+            product.input.extend(["", weights[node.input[ranks.index(1)]].name])
+            product.output[0] = node.output[0]
+        elif _is_table_lookup(node, weights):
+            nodes += _lookup(node, *rounded(node.input[0], 1, MAX_TABLE_VALUE))
+        else:
+            nodes.append(node)
+
+    used = {name for node in nodes for name in node.input}
+    nodes = [n for n in nodes if n.output[0] in used or n.output[0] not in weights]
+    used = {name for node in nodes for name in node.input}
+    for index in reversed(range(len(graph.initializer))):
+        if graph.initializer[index].name not in used:
+            del graph.initializer[index]
+    graph.initializer.extend(added.values())
+    graph.ClearField("node")
+    graph.node.extend(nodes)
+
+
+def round_to_int8(matrix: np.ndarray, axis: int, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Integers within `limit`, and the scales that bring them back; `axis` shares a scale."""
+    scales = np.abs(matrix).max(axis=axis, keepdims=True) / limit
+    scales[scales == 0] = 1
+    integers = np.rint(matrix / scales).clip(-limit, limit).astype(np.int8)
+    return integers, (scales if axis else scales[0]).astype(np.float32)
+
+
+def _float_rank(tensor: TensorProto | None) -> int | None:
+    return len(tensor.dims) if tensor and tensor.data_type == TensorProto.FLOAT else None
+
+
+def _is_table_lookup(node: NodeProto, weights: dict[str, TensorProto]) -> bool:
+    return (
+        node.op_type == "Gather"
+        and not any(attribute.i for attribute in node.attribute)
+        and _float_rank(weights.get(node.input[0])) == 2
+        and weights[node.input[0]].dims[0] >= MIN_TABLE_ROWS
+    )
+
+
+def _lookup(node: NodeProto, table: str, scales: str) -> list[NodeProto]:
+    ids, output = node.input[1], node.output[0]
+    return [
+        helper.make_node("Gather", [table, ids], [f"{output}.int8"]),
+        helper.make_node("Gather", [scales, ids], [f"{output}.scales"]),
+        helper.make_node("Cast", [f"{output}.int8"], [f"{output}.float"], to=TensorProto.FLOAT),
+        helper.make_node("Mul", [f"{output}.float", f"{output}.scales"], [output]),
+    ]

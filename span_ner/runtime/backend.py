@@ -1,0 +1,97 @@
+"""Runs an exported folder for a `Tagger`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from span_ner.batching import piece_arrays, sentence_groups
+from span_ner.decoding import ScoredSpan
+from span_ner.passages import Passage, PassageBuilder, PassageSettings
+from span_ner.pieces import PieceEncoder
+from span_ner.runtime.folder import ENCODER, HEAD, TOKENIZER, listed_file, read_manifest
+from span_ner.runtime.sessions import CPU, Graph, choose_provider, thread_count
+from span_ner.runtime.word_inputs import load_word_inputs
+
+CPU_RUN_PIECES, GPU_RUN_PIECES = 256, 16_384  # the most pieces in one call of the encoder
+BATCH_PIECES_PER_THREAD = 4_096
+MIN_SHARED_WIDTH = 768  # a narrower encoder's products are too small to share among threads
+
+
+class OnnxBackend:
+    """The encoder is never given padding: a run is passages of one length, so it needs no mask.
+
+    In int8 a run is one passage. Activations are scaled by the range of the whole run, and
+    rounding them magnifies the least difference, so only thus does a passage score the same
+    whatever it is tagged with.
+
+    With a narrow encoder each thread takes whole runs; with a wide one, all work on each run.
+    """
+
+    def __init__(self, folder: Path, device: str | int | None = None) -> None:
+        manifest = read_manifest(folder)
+        self.labels = manifest.labels
+        self.clash = manifest.clash
+        self.max_width = manifest.max_width
+        self.threshold = manifest.threshold
+        self.int8 = manifest.int8
+
+        provider = choose_provider(device, manifest.int8)
+        threads = thread_count()
+        per_run = threads if manifest.encoder_width >= MIN_SHARED_WIDTH else 1
+        self.encoder = Graph(listed_file(folder, manifest, ENCODER), provider, per_run)
+        self.head = Graph(listed_file(folder, manifest, HEAD), provider, threads=1)
+        on_cpu = provider[0] == CPU
+        self.workers = threads // per_run if on_cpu else 1
+        self.run_pieces = CPU_RUN_PIECES if on_cpu else GPU_RUN_PIECES
+        self.batch_pieces = max(self.run_pieces, self.workers * BATCH_PIECES_PER_THREAD)
+
+        pieces = PieceEncoder(listed_file(folder, manifest, TOKENIZER))
+        self.builder = PassageBuilder(pieces, PassageSettings(**manifest.passages))
+        self.word_inputs = load_word_inputs(folder, manifest)
+
+    def score(self, passages: Sequence[Passage], threshold: float | None) -> list[list[ScoredSpan]]:
+        least = np.array(self.threshold if threshold is None else threshold, dtype=np.float32)
+        runs = self._runs(passages)
+
+        def score_run(run: list[int]) -> list[list[ScoredSpan]]:
+            return self._score_run([passages[index] for index in run], least)
+
+        if min(self.workers, len(runs)) > 1:
+            with ThreadPoolExecutor(self.workers) as pool:
+                results = list(pool.map(score_run, runs))
+        else:
+            results = [score_run(run) for run in runs]
+        found: list[list[ScoredSpan]] = [[] for _ in passages]
+        for run, result in zip(runs, results, strict=True):
+            for index, spans in zip(run, result, strict=True):
+                found[index] = spans
+        return found
+
+    def _runs(self, passages: Sequence[Passage]) -> list[list[int]]:
+        """Indices of passages. The longest come first, so that the threads finish together."""
+        by_length = defaultdict(list)
+        for index, passage in enumerate(passages):
+            by_length[len(passage.pieces.ids)].append(index)
+        runs = []
+        for length, indices in sorted(by_length.items(), reverse=True):
+            size = 1 if self.int8 else max(1, self.run_pieces // length)
+            runs += [indices[start : start + size] for start in range(0, len(indices), size)]
+        return runs
+
+    def _score_run(self, passages: list[Passage], threshold: np.ndarray) -> list[list[ScoredSpan]]:
+        words = {name: make(passages) for name, make in self.word_inputs.items()}
+        vectors = self.encoder(piece_arrays(passages) | words)
+        spans: list[list[ScoredSpan]] = [[] for _ in passages]
+        for group in sentence_groups(passages):
+            sentences = {"word_indices": group.word_indices, "mask": group.mask}
+            found = self.head(vectors | sentences | {"threshold": threshold})
+            columns = (found[name].tolist() for name in ("spans", "scores", "ranks"))
+            listed = (
+                (row, first, last, self.labels[index - 1], score, rank)
+                for (row, first, last, index), score, rank in zip(*columns, strict=True)
+            )
+            group.share_out(listed, spans)
+        return spans

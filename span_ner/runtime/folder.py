@@ -1,0 +1,105 @@
+"""The files of an exported folder, and the manifest that vouches for them."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from span_ner.errors import UserError
+
+FORMAT_VERSION = 1
+
+MANIFEST = "export.json"
+ENCODER = "encoder.onnx"  # word pieces -> word vectors
+HEAD = "head.onnx"  # word vectors -> candidate spans
+TOKENIZER = "tokenizer.json"
+MODEL_CARD = "README.md"  # has no checksum: it is there to be edited
+
+NO_THRESHOLD = -1.0  # as the head's `threshold`: the best type must beat "no entity"
+
+
+@dataclass
+class Manifest:
+    labels: list[str]
+    clash: str
+    max_width: int | None
+    threshold: float  # used when the caller gives none
+    int8: bool
+    encoder_width: int  # the transformer's hidden size, or 0 if there is none
+    passages: dict[str, Any]  # the fields of `PassageSettings`
+    word_inputs: dict[str, dict[str, Any]]  # an input of the encoder -> how to make it from words
+    files: dict[str, str] = field(default_factory=dict)  # path in the folder -> SHA-256
+
+
+def is_exported(path: Path) -> bool:
+    """Also a folder that has lost its manifest, so that it is reported as damaged."""
+    return (path / MANIFEST).exists() or (path / HEAD).exists()
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Records the checksums of the files that are in the folder now."""
+    paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    files = {
+        name: _checksum(path)
+        for name, path in paths.items()
+        if path.is_file() and name not in (MANIFEST, MODEL_CARD)
+    }
+    content = asdict(manifest) | {"files": files}
+    whole = {"format_version": FORMAT_VERSION, **content, "checksum": _content_checksum(content)}
+    (folder / MANIFEST).write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of a folder whose files are all there, unchanged, and inside it."""
+    try:
+        content = json.loads(_inside(folder, MANIFEST).read_bytes())
+        version = int(content.pop("format_version"))
+    except UserError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise damaged(folder, f"{MANIFEST} cannot be read") from error
+    if version > FORMAT_VERSION:
+        raise UserError(
+            f"{folder} has export format version {version}, and this span_ner reads up to "
+            f"{FORMAT_VERSION}. Upgrade span_ner."
+        )
+    if content.pop("checksum", None) != _content_checksum(content):
+        raise damaged(folder, f"{MANIFEST} has changed since the export")
+    manifest = Manifest(**content)
+    for name, checksum in manifest.files.items():
+        if _checksum(_inside(folder, name)) != checksum:
+            raise damaged(folder, f"{name} has changed since the export, or is cut short")
+    return manifest
+
+
+def listed_file(folder: Path, manifest: Manifest, name: str) -> Path:
+    """Only what `read_manifest` has checked is ever opened."""
+    if name not in manifest.files:
+        raise damaged(folder, f"{name} is not in {MANIFEST}")
+    return folder / name
+
+
+def damaged(folder: Path, cause: str) -> UserError:
+    return UserError(f"{folder} is damaged: {cause}. Copy the folder again, or export it again.")
+
+
+def _inside(folder: Path, name: str) -> Path:
+    path = folder / name
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise UserError(
+            f"{folder}: {name} leads outside the folder, and is not read. "
+            "If it is a link, copy the folder with its links followed (cp -rL)."
+        )
+    if not path.is_file():
+        raise damaged(folder, f"{name} is missing")
+    return path
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _content_checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

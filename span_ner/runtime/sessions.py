@@ -1,0 +1,99 @@
+"""ONNX Runtime's sessions: which device, and how many threads."""
+
+import importlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from span_ner.devices import check_device_name
+from span_ner.errors import UserError
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+_USE_CPU = "Use the CPU with SPAN_NER_DEVICE=cpu or --cuda-device -1"
+
+Provider = tuple[str, dict[str, Any]]
+
+
+def import_extra(name: str) -> Any:
+    """`onnx` or `onnxruntime`."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise UserError(
+            f"Exported models need {name}, which cannot be imported ({error}). "
+            "In span_ner's checkout, run: pip install '.[onnx]'"
+        ) from error
+
+
+def choose_provider(device: str | int | None, int8: bool) -> Provider:
+    """None means `SPAN_NER_DEVICE`, or `auto`. The int8 kernels exist for CPUs only."""
+    if device is None:
+        device = os.environ.get("SPAN_NER_DEVICE") or "auto"
+    name = re.sub(r"^cuda(:|$)", lambda match: "" if match[1] else "0", str(device))
+    name = check_device_name(name).split(",")[0].strip()
+    has_cuda = CUDA in import_extra("onnxruntime").get_available_providers()
+    if name in ("cpu", "-1") or (name == "auto" and (int8 or not has_cuda)):
+        return CPU, {}
+    if name == "mps":
+        raise UserError(f"Exports do not run on mps. {_USE_CPU}, or load the archive.")
+    if int8:
+        raise UserError(f"Int8 does not run on a GPU. {_USE_CPU}, or export without --int8.")
+    if not has_cuda:
+        raise UserError(
+            f"GPU {name} was asked for, but this ONNX Runtime has no CUDA provider. {_USE_CPU}, "
+            "or install onnxruntime-gpu in place of onnxruntime."
+        )
+    return CUDA, {"device_id": 0 if name == "auto" else int(name), "use_tf32": 0}
+
+
+def thread_count() -> int:
+    """`OMP_NUM_THREADS`, which ONNX Runtime itself ignores; else the cores this process may use."""
+    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if wanted.isdecimal() and int(wanted) > 0:
+        return int(wanted)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Graph:
+    """One ONNX file. Several threads may call it at once."""
+
+    def __init__(self, path: Path, provider: Provider, threads: int) -> None:
+        onnxruntime = import_extra("onnxruntime")
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False  # it would keep a plan for every shape it meets
+        options.log_severity_level = 4  # errors arrive as exceptions
+        providers = [provider] if provider[0] == CPU else [provider, CPU]
+        # On a CPU, SkipLayerNormalization is far slower than Add and LayerNormalization.
+        unwanted = ["SkipLayerNormFusion"] if provider[0] == CPU else []
+        try:
+            self.session = onnxruntime.InferenceSession(
+                str(path), options, providers, disabled_optimizers=unwanted
+            )
+        except Exception as error:  # its exceptions have no base class of their own
+            raise UserError(
+                f"ONNX Runtime {onnxruntime.__version__} cannot load {path}: {error}\n"
+                "Upgrade onnxruntime, or export the model again."
+            ) from error
+        if self.session.get_providers()[0] != provider[0]:  # it falls back with only a warning
+            raise UserError(
+                f"ONNX Runtime cannot start on GPU {provider[1]['device_id']}. Check the number "
+                f"and the CUDA libraries. {_USE_CPU}."
+            )
+        self.name = path.name
+        self.inputs = [node.name for node in self.session.get_inputs()]
+        self.outputs = [node.name for node in self.session.get_outputs()]
+
+    def __call__(self, arrays: dict[str, Any]) -> dict[str, Any]:
+        """Takes the arrays that it has inputs for."""
+        inputs = {name: arrays[name] for name in self.inputs}
+        try:
+            results = self.session.run(self.outputs, inputs)
+        except Exception as error:
+            raise UserError(f"ONNX Runtime failed to run {self.name}: {error}") from error
+        return dict(zip(self.outputs, results, strict=True))

@@ -1,0 +1,1 @@
+from tests.export_fixtures import exported  # noqa: F401

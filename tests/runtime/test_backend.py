@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+
+import onnxruntime
+import pytest
+
+import span_ner
+from span_ner import UserError
+from span_ner.commands.main import main
+from span_ner.runtime import backend
+from span_ner.runtime.sessions import CPU, CUDA, choose_provider
+from tests.paths import ROOT, TINY_CORPUS
+
+NESTED = "The Bank of China opened. Its staff left for Lisbon."
+
+
+@pytest.mark.parametrize("name", ["biaffine", "two_stage"])
+def test_threshold_and_flat_work_as_in_the_archive(trained, exported, name):
+    archive, export = span_ner.load(trained(name)), span_ner.load(exported(name))
+    texts = [NESTED, "", "It rained all day.", "A pilot met the mayor of Kenya at the Bank."]
+    counts = set()
+    for options in ({}, {"flat": True}, {"threshold": 0}, {"threshold": 0.3}, {"threshold": 0.999}):
+        wanted, found = (
+            [[e.key for e in d.entities] for d in tagger.pipe(texts, **options)]
+            for tagger in (archive, export)
+        )
+        assert found == wanted
+        counts.add(sum(map(len, found)))
+    assert len(counts) > 1
+
+
+def test_evaluate_takes_an_export(exported, capsys):
+    folder = exported()
+    capsys.readouterr()
+    assert main(["evaluate", str(folder), str(TINY_CORPUS), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["f1"] == 1
+
+
+def test_predict_imports_no_torch(exported):
+    script = (
+        "import sys; sys.modules.update(torch=None, allennlp=None, transformers=None, onnx=None); "
+        "from span_ner.commands.main import main; sys.exit(main())"
+    )
+    command = [sys.executable, "-c", script, "predict", str(exported("biaffine", "--int8")), "-"]
+    result = subprocess.run(command, input=NESTED, capture_output=True, text=True, cwd=ROOT)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert json.loads(result.stdout)["entities"][0]["text"] == "The Bank of China"
+
+
+@pytest.mark.parametrize(("shared_width", "split"), [(768, (3, 1)), (32, (1, 3))])
+def test_omp_num_threads_bounds_the_threads(exported, monkeypatch, shared_width, split):
+    folder = exported()
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.setattr(backend, "MIN_SHARED_WIDTH", shared_width)
+    tagger = span_ner.load(folder)
+    per_run = tagger.backend.encoder.session.get_session_options().intra_op_num_threads
+    assert (tagger.backend.workers, per_run) == split
+    assert tagger.tag(NESTED).entities[0].text == "The Bank of China"
+
+
+@pytest.mark.parametrize(
+    ("device", "message"), [(0, "onnxruntime-gpu"), ("mps", "on mps"), ("tpu", "no device 'tpu'")]
+)
+def test_a_device_that_is_not_there(exported, monkeypatch, device, message):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CPU])
+    with pytest.raises(UserError, match=message):
+        span_ner.load(exported(), device=device)
+
+
+def test_the_device_picks_the_provider(monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA, CPU])
+    assert choose_provider("auto", int8=False)[0] == CUDA
+    assert choose_provider("cuda:1", int8=False)[1]["device_id"] == 1
+    assert choose_provider(-1, int8=False)[0] == choose_provider("auto", int8=True)[0] == CPU
+    with pytest.raises(UserError, match="without --int8"):
+        choose_provider(0, int8=True)
+
+
+def test_overrides_are_refused(exported):
+    with pytest.raises(UserError, match="config and weights are fixed"):
+        span_ner.load(exported(), overrides={"model.clash": "flat"})
+
+
+def test_a_missing_extra_is_named(exported, monkeypatch):
+    folder = exported()
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(UserError, match=r"pip install '\.\[onnx\]'"):
+        span_ner.load(folder)
