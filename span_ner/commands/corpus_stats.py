@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,9 @@ def run(args: argparse.Namespace) -> None:
     if ace_releases:
         names = sorted(filter(None, ace_releases)) or list(PUBLISHED)
         result["published"] = {name: PUBLISHED[name] for name in names}
-    print(json.dumps(result, indent=2) if args.json else _report(result))
+    output = json.dumps(result, indent=2) if args.json else _report(result)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(output.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _report(result: dict[str, Any]) -> str:

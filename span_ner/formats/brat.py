@@ -19,6 +19,7 @@ _SPAN = r"\d{1,12}[ \t]+\d{1,12}"
 _ENTITY = re.compile(rf"[Tt]\S*[ \t]+(\S+)[ \t]+({_SPAN}(?: ?; ?{_SPAN})*)(?:[ \t](.*))?")
 _OTHER = re.compile(r"([REAMN]\d\S*|#\S*|\*)(\s|$)", re.IGNORECASE)
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
+_MAX_NAME_BYTES = 200
 _CONFIGURATION = """[entities]
 {labels}
 
@@ -116,7 +117,8 @@ def write(documents: Iterable[Document], folder: Path, notes: Notes) -> None:
 def _file_name(document: Document, number: int, taken: set[str], notes: Notes) -> str:
     """The id, made safe on any file system and unlike the names before it."""
     id = "" if document.id is None else str(document.id)
-    name = re.sub(r"[^\w.-]", "_", id.removesuffix(".txt"))[-60:].strip(".") or f"{number:06d}"
+    name = re.sub(r"[^\w.-]", "_", id.removesuffix(".txt"))
+    name = name.encode()[-_MAX_NAME_BYTES:].decode(errors="ignore").strip(".") or f"{number:06d}"
     while name.casefold() in taken:
         name = f"{name}-{number}"
     taken.add(name.casefold())

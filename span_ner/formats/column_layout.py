@@ -11,7 +11,7 @@ from span_ner.errors import UserError
 from span_ner.formats.options import ReadOptions
 from span_ner.formats.tags import OUTSIDE, parse_tag, spans_from_tags
 
-SAMPLE_LINES = 3000
+SAMPLE_LINES = 2000
 # Phrase chunks, which CoNLL-2003 has in the column before the entities, in English and German.
 _CHUNK = re.compile("NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC", re.IGNORECASE)
 _INTEGER = re.compile(r"[0-9]{1,4}")
@@ -111,7 +111,7 @@ def _fit(rows: list[list[str]], split: Splitter, options: ReadOptions) -> Layout
         return None
     if layout.style == "prefixed":
         fitting = sum(
-            len(row) > -layout.tags[0] and parse_tag(row[layout.tags[-1]]) is not None
+            len(row) >= max(2, -min(layout.tags)) and parse_tag(row[layout.tags[-1]]) is not None
             for row in rows
         )
     else:

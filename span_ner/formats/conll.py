@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
+from operator import itemgetter
 from pathlib import Path
 
 from span_ner.document import Document
@@ -63,6 +64,9 @@ def _layout(path: Path, sample: list[str], options: ReadOptions) -> Layout | Non
                     "with --word-column and --tag-columns."
                 )
         return None
+    is_filled = [bool(line.strip()) for line in sample]
+    if sum(is_filled) >= 10 and (True, True) not in pairwise(is_filled):
+        logger.warning("%s has an empty line after every word, so each is a sentence.", path)
     if layout.style == "bare":
         logger.warning("%s has tags with no B- or I-; a run of one label is one entity.", path)
     if layout.style == "prefixed" and not options.tag_columns:
@@ -76,30 +80,32 @@ def _sentences(
 ) -> Iterator[tuple[int, list[Row] | str]]:
     """The first line number and rows of each sentence, or the line of a document mark."""
     names = load_label_names(options.label_names) if options.label_names else None
-    split, width, word, tags = layout.split, layout.width, layout.word, layout.tags
+    split, width = layout.split, layout.width
+    tags_of = itemgetter(*layout.tags)
     is_plain = layout.style == "prefixed" and layout.header is None
+    known_tags: set[object] = set()  # those of earlier rows that needed no mending
     rows: list[Row] = []
     first, sentence_number = 0, ""
     for number, line in enumerate(lines, 1):
         row = split(line)
-        is_mark = ("-" in line or "#" in line) and is_document_mark(line)
-        if is_mark or (len(row) < 2 and not "".join(row).strip()):
-            if rows:
-                yield first, rows
-                rows = []
-            if is_mark:
-                yield number, line
-            continue
-        is_regular = is_plain and len(row) == width and not (word and line[0] == "#")
-        for column in tags if is_regular else ():
-            if row[column] != "O" and parse_tag(row[column]) is None:
-                is_regular = False
-        if not is_regular:
-            with located(f"{path}, line {number}"):
-                mended = _irregular_row(line, row, layout, names)
+        if len(row) != width or tags_of(row) not in known_tags or line[0] in '-#" \t':
+            is_mark = is_document_mark(line)
+            if is_mark or not "".join(row).strip():
+                if rows:
+                    yield first, rows
+                    rows = []
+                if is_mark:
+                    yield number, line
+                continue
+            try:
+                mended = _checked_row(line, row, layout, names)
+            except UserError as error:
+                raise UserError(f"{path}, line {number}: {error}") from None
             if mended is None:
                 continue
             row = mended
+            if is_plain:
+                known_tags.add(tags_of(row))
             if layout.sentence is not None and row[layout.sentence] not in ("", sentence_number):
                 sentence_number = row[layout.sentence]
                 if rows:
@@ -112,7 +118,7 @@ def _sentences(
         yield first, rows
 
 
-def _irregular_row(line: str, row: Row, layout: Layout, names: list[str] | None) -> Row | None:
+def _checked_row(line: str, row: Row, layout: Layout, names: list[str] | None) -> Row | None:
     """The row at full width with prefixed tags, or None for a header or a comment."""
     is_comment = line.lstrip('"').startswith("#")
     if row == layout.header or (is_comment and layout.word > 0):

@@ -140,11 +140,15 @@ def _one_annotator(files: list[DataFile], root: Path, options: ReadOptions) -> l
     if options.annotator in names:
         chosen = exports[names.index(options.annotator)]
         return [file for file in files if file not in exports or file is chosen]
-    firsts = [next(read_records(file.path, options.encoding), ("", {}))[1] for file in exports]
-    keys = [repr([first.get(key) for key in ("id", "text", "data")]) for first in firsts if first]
+    keys = [key for file in exports if (key := _first_row(file))]
     if len(set(keys)) < len(keys):
         raise UserError(
             f"{root} has the same texts once for each of {', '.join(names)}. "
             "Say whose annotation counts with --annotator NAME."
         )
     return files
+
+
+def _first_row(file: DataFile) -> str | None:
+    _, row = next(read_records(file.path, file.options.encoding), ("", {}))
+    return repr([row["id"], row.get("text"), row.get("data")]) if "id" in row else None

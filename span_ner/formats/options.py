@@ -26,6 +26,7 @@ class ReadOptions:
     tag_columns: list[int] | None = None
     word_column: int | None = None
     documents: str | None = None
+    tokenized: bool = False
     text_field: str | None = None
     tags_field: str | None = None
     ends: str | None = None
@@ -48,15 +49,20 @@ class ReadOptions:
 def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
     def add(name: str, help: str, flag: str | None = None, **settings: Any) -> None:
         flag = flag or "--" + name.replace("_", "-")
-        group.add_argument(
-            flag, dest=f"read_{name}", help=help, choices=CHOICES.get(name), **settings
-        )
+        if name in CHOICES:
+            settings["choices"] = CHOICES[name]
+        group.add_argument(flag, dest=f"read_{name}", help=help, **settings)
 
     add("encoding", "such as cp1251 (default: recognised)", metavar="NAME")
     add("label_names", "names of integer tags: a file, or O,B-PER,...", metavar="NAMES")
     add("tag_columns", "columns of tags, as 3,4; -1 is the last", metavar="N,N", type=_numbers)
     add("word_column", "column of words, counted from 1", metavar="N", type=int)
     add("documents", "what makes a document in a column file")
+    add(
+        "tokenized",
+        "raw texts have a sentence a line and spaces between words",
+        action="store_true",
+    )
     add("text_field", "the key of the text or the words in a JSON record", metavar="KEY")
     add(
         "tags_field",

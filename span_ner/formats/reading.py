@@ -34,6 +34,7 @@ from span_ner.formats.notes import Notes
 from span_ner.formats.options import ReadOptions
 from span_ner.formats.recognition import ARCHIVE, recognise
 from span_ner.formats.text import open_bytes
+from span_ner.formats.words import sentences_by_line
 
 READERS: dict[str, Callable[[Path, ReadOptions, Notes], Iterator[Document]]] = {
     "record": record.read,
@@ -88,6 +89,8 @@ def read_with_files(
     for file in files:
         if file.format != ARCHIVE:
             for document in READERS[file.format](file.path, file.options, notes):
+                if options.tokenized and document.sentences is None:
+                    document.sentences = sentences_by_line(document.text)
                 yield file, document
         elif packed:
             raise UserError(f"{file.path} is an archive inside an archive. Unpack the outer one.")

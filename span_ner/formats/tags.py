@@ -39,6 +39,8 @@ def spans_from_tags(tags: Sequence[str]) -> list[Span]:
     Tags joined by "|" nest, outermost first.
     """
     spans: list[Span] = []
+    if tags.count("O") == len(tags):
+        return spans
     unfinished: list[tuple[int, str]] = []
     for index, tag in enumerate(tags):
         if tag == "O" and not unfinished:

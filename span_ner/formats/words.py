@@ -1,14 +1,18 @@
 """From words and spans of words to a Document, for every format that counts in words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
-from span_ner.document import Document
+from span_ner.document import Document, Sentence
 from span_ner.errors import UserError
 from span_ner.formats.json_files import expect, expect_label
 from span_ner.formats.notes import Notes, quote
 from span_ner.formats.tags import Span
+
+_LINE = re.compile(r"[^\r\n]+")
+_WORD = re.compile(r"\S+")
 
 
 class DocumentBuilder:
@@ -62,3 +66,10 @@ def span_from_triple(item: Any, ends: str) -> Span:
     if not isinstance(item, list) or len(item) < 3:
         raise UserError(f"an entity is {quote(item)}. It must be [start, end, label].")
     return word_span(item[0], item[1], item[2], ends)
+
+
+def sentences_by_line(text: str) -> list[Sentence]:
+    """The words of a text that is already tokenized, with a sentence on each line."""
+    lines = (_WORD.finditer(text, *line.span()) for line in _LINE.finditer(text))
+    sentences = (Sentence([word.span() for word in words]) for words in lines)
+    return [sentence for sentence in sentences if sentence.words]

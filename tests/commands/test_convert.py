@@ -39,6 +39,13 @@ def test_flat_columns(tmp_path, capsys):
     assert "Skipped inner and crossing entities: 2 (first: 'Norway'" in capsys.readouterr().err
 
 
+def test_tokenized_text_keeps_its_words_and_lines(tmp_path, capsys):
+    (tmp_path / "a.txt").write_bytes(b"Lincoln 's Inn\r\n\r\nno.1 . Yes")
+    assert convert(tmp_path / "a.txt", "-", "--tokenized") == 0
+    sentences = json.loads(capsys.readouterr().out)["sentences"]
+    assert sentences == [["Lincoln", "'s", "Inn"], ["no.1", ".", "Yes"]]
+
+
 def test_gz_is_compressed(tmp_path):
     assert convert(FIXTURES / "yu.jsonl", tmp_path / "out.jsonl.gz") == 0
     assert (tmp_path / "out.jsonl.gz").read_bytes()[:2] == b"\x1f\x8b"

@@ -19,6 +19,7 @@ OSLO = [("New Oslo", "LOC")]
         "# text = In New Oslo\nIn O\nNew B-LOC\nOslo I-LOC\n",
         "1 In _ O _\n2 New _ B-LOC _\n3 Oslo _ I-LOC _\n",
         'token,tag\n",",O\nNew,B-LOC\nOslo,I-LOC\n',
+        '"In"\t"O"\n"New"\t"B-LOC"\n"Oslo"\t"I-LOC"\n',
         "word;pos;tag\nIn;IN;O\nNew;NNP;B-LOC\nOslo;NNP;I-LOC\n;;\n",
     ],
 )
@@ -55,6 +56,18 @@ def test_a_column_numbers_the_sentences(save, read):
 def test_a_layer_that_first_appears_late_is_read(save, entities):
     content = "a\tO\n\n" * 2000 + "New\tB-ORG\tO\nOslo\tI-ORG\tB-LOC\n"
     assert entities(save(content)) == [("New Oslo", "ORG"), ("Oslo", "LOC")]
+
+
+def test_double_spacing_is_announced(save, read, caplog):
+    assert len(read(save("a O\r\r\n" * 10))) == 10
+    assert "an empty line after every word" in caplog.text
+
+
+def test_tags_before_words(save, entities):
+    path = save("O\tIn\nB-LOC\tNew\nI-LOC\tOslo\n", "a.bio")
+    with pytest.raises(UserError, match="--word-column and --tag-columns"):
+        entities(path)
+    assert entities(path, word_column=2, tag_columns=[1]) == OSLO
 
 
 def test_integer_tags_need_names(save, entities):

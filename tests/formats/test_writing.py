@@ -146,6 +146,12 @@ def test_half_a_surrogate_pair_keeps_the_offsets(format):
     assert [entity.key for entity in found.entities] == [(2, 6, "GPE")]
 
 
+def test_brat_file_names_keep_ids_where_they_can():
+    documents = [Document("a", id=id) for id in ("x" * 100, "東" * 100, "../up", "A", "a")]
+    ids = {document.id for document in round_trip(documents, "brat")}
+    assert ids == {"x" * 100, "東" * 66, "_up", "A", "a-5"}
+
+
 def test_brat_never_overwrites(tmp_path, save, notes):
     save("T1\tX 0 1\ta\n", "out/a.ann")
     with pytest.raises(UserError, match="new or empty folder"):
