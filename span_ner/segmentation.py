@@ -10,6 +10,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_BY_CHARACTER}]]"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u00ad\u200c\u200d]*+"
 _POSSESSIVE = rf"['’][sS](?!{_LETTER})"
 _ABBREVIATIONS = (
+    "MR|MRS|DR|"
     "Mr|Mrs|Ms|Messrs|Dr|Prof|Rev|Hon|St|Mt|Ft|Gen|Col|Maj|Capt|Lt|Sgt|Adm|Gov|Sen|Rep|Jr|Sr|Sra|"
     "Inc|Corp|Co|Ltd|Bros|Dept|Ave|Blvd|Jan|Feb|Aug|Sept|Oct|Nov|Dec|Fig|Figs|Eq|Vol|Nr|vs|cf|bzw"
 )

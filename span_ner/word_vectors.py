@@ -115,7 +115,7 @@ def _convert(path: Path, max_words: int | None, folder: Path) -> None:
             try:
                 vector = np.array(fields[1:], dtype=np.float32)
             except ValueError:
-                vector = np.zeros(0)
+                vector = np.zeros(0, dtype=np.float32)
             if not width or len(vector) != width or not np.isfinite(vector).all():
                 raise UserError(
                     f"{path}, line {number}: expected a word and {width or 'some'} numbers. "

@@ -14,6 +14,7 @@ def split(text, **options):
     ("text", "sentences"),
     [
         ("", []),
+        ("MR. Doe left.", ["MR. Doe left ."]),
         ("It rained. We left!", ["It rained .", "We left !"]),
         ("A hard-wrapped\nLine goes on.", ["A hard-wrapped Line goes on ."]),
         ("A title\r\n \r\nthe body", ["A title", "the body"]),
