@@ -1,0 +1,1 @@
+"""Tagging many files: sources -> chunks -> tagged chunks -> an output that can be resumed."""

@@ -1,0 +1,118 @@
+"""A job on Ray Data: one task reads chunks on this machine, and a pool of actors tags them.
+
+Both steps give the same result when repeated, so Ray can replace a process that dies.
+"""
+
+import argparse
+import contextlib
+import logging
+import os
+import pickle
+from collections.abc import Generator, Iterator
+from functools import cached_property
+from typing import Any
+
+import pyarrow
+import ray
+from ray.data.block import BlockMetadata
+from ray.data.exceptions import ExecutionTimeoutError
+
+from span_ner.bulk.chunks import Job, Position, TaggedChunk, tag_chunk
+from span_ner.commands.model_arguments import load_tagger
+from span_ner.errors import UserError
+from span_ner.tagger import Tagger
+
+logger = logging.getLogger(__name__)
+
+MAX_FAILED_STARTS = 5  # workers in a row that die as they start
+
+
+def tag_on_ray(
+    job: Job, start: Position, args: argparse.Namespace
+) -> Generator[TaggedChunk, None, None]:
+    """`args` has the flags of `allennlp tag`. Ray must be connected."""
+    _configure(ray.data.DataContext.get_current())
+    resources = ray.cluster_resources()
+    device = str(args.device or os.environ.get("SPAN_NER_DEVICE") or "auto")
+    on_gpus = device not in ("cpu", "-1", "mps") and resources.get("GPU", 0) >= 1
+    available = int(resources.get("GPU" if on_gpus else "CPU", 0))
+    workers = args.ray_workers or max(available, 1)
+    logger.info("Tagging on Ray, with %d %s workers.", workers, "GPU" if on_gpus else "CPU")
+    # A worker sees only the GPU that Ray gives it.
+    worker_args = argparse.Namespace(**vars(args) | {"device": "0" if on_gpus else device})
+    chunks = ray.data.read_datasource(_Chunks(job, start), override_num_blocks=1, num_cpus=0)
+    tagged = chunks.map_batches(
+        _Worker,
+        fn_constructor_args=(worker_args, os.getcwd(), job.settings.options.text_field),
+        batch_size=1,
+        batch_format="pyarrow",
+        # Starting from one, so that a busy cluster does not keep the job waiting for them all.
+        compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=workers, max_size=workers),
+        num_cpus=1,
+        num_gpus=int(on_gpus),
+    )
+    try:
+        for table in tagged.iter_batches(batch_size=1, batch_format="pyarrow"):
+            result = _unpacked(table)
+            if isinstance(result, UserError):
+                raise result
+            yield result
+    except (ray.exceptions.RayError, ExecutionTimeoutError) as error:
+        cause = str(error).strip().splitlines()[-1]
+        raise UserError(f"Ray gave up: {cause}\nRun the same command to go on.") from error
+
+
+def _configure(context: Any) -> None:
+    context.execution_options.preserve_order = True
+    context.target_max_block_size = context.target_min_block_size = 1  # a block is one chunk
+    context.max_consecutive_actor_init_deaths = MAX_FAILED_STARTS
+    context.enable_progress_bars = context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+
+
+class _Chunks(ray.data.Datasource):
+    """Read on this machine, so that the others need not see the inputs."""
+
+    supports_distributed_reads = False
+
+    def __init__(self, job: Job, start: Position) -> None:
+        super().__init__()
+        self.job, self.start, self.folder = job, start, os.getcwd()
+
+    def estimate_inmemory_data_size(self) -> None:
+        return None
+
+    def get_read_tasks(self, parallelism: int, *_: Any, **__: Any) -> list[Any]:
+        unknown = BlockMetadata(num_rows=None, size_bytes=None, input_files=None, exec_stats=None)
+        return [ray.data.ReadTask(self._read, unknown)]
+
+    def _read(self) -> Iterator[pyarrow.Table]:
+        os.chdir(self.folder)
+        yield from map(_packed, self.job.chunks(self.start))
+
+
+class _Worker:
+    def __init__(self, args: argparse.Namespace, folder: str, text_field: str | None) -> None:
+        self.args, self.text_field = args, text_field
+        with contextlib.suppress(OSError):  # another machine may not have it
+            os.chdir(folder)  # for relative paths and .allennlp_plugins
+
+    @cached_property
+    def tagger(self) -> Tagger:
+        return load_tagger(self.args)
+
+    def __call__(self, table: pyarrow.Table) -> pyarrow.Table:
+        chunk = _unpacked(table)
+        try:
+            return _packed(tag_chunk(self.tagger, chunk, not self.args.no_text, self.text_field))
+        except UserError as error:  # raised here, it would reach the user inside a traceback
+            return _packed(error)
+
+
+def _packed(value: Any) -> pyarrow.Table:
+    """Records may have any keys and lone surrogates, which Arrow's columns cannot hold."""
+    return pyarrow.table({"chunk": pyarrow.array([pickle.dumps(value)], pyarrow.large_binary())})
+
+
+def _unpacked(table: pyarrow.Table) -> Any:
+    return pickle.loads(table["chunk"][0].as_py())
