@@ -17,11 +17,14 @@ COMMANDS = {
     "train": "Train a model from a config.",
     "evaluate": "Score a model on annotated data.",
     "predict": "Find the entities in records or lines of text.",
+    "tag": "Tag files and folders in bulk; it can be resumed, and run on Ray.",
+    "serve": "Serve a model over HTTP, with a page to try it on.",
     "download": "Fetch an openly licensed corpus into the data folder.",
     "convert": "Convert or split annotated data.",
     "corpus-stats": "Count what a corpus holds, and warn of what will hurt.",
     "score": "Score predictions against gold annotations, and class the errors.",
     "compare": "Train configs and ablations over seeds, and print one table.",
+    "export": "Write a model as a folder that ONNX Runtime runs, without torch.",
 }
 
 

@@ -1,0 +1,142 @@
+"""The routes."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+
+from span_ner.document import Document
+from span_ner.formats.record import to_record
+from span_ner.report import draw_entities, label_hues
+from span_ner.serving import schemas
+from span_ner.serving.bodies import parse_body, read_body
+from span_ner.serving.limits import MAX_BODY_BYTES, MAX_REQUESTS, WAITING_BODIES
+from span_ner.serving.page import make_page
+from span_ner.serving.scheduler import SMALL_BYTES, Options, Scheduler
+from span_ner.tagger import Tagger
+
+Threshold = Annotated[
+    float | None, Query(ge=0, le=1, description="The least score that an entity needs.")
+]
+Flat = Annotated[bool | None, Query(description="Keep only the outermost entities.")]
+Present = Callable[[list[Document], bool], Any]  # tagged documents, whether a list -> the answer
+
+
+class Capacity:
+    """Counts the requests in progress, and refuses one too many."""
+
+    def __init__(self, max_requests: int, max_bytes: int) -> None:
+        self.max_requests, self.max_bytes = max_requests, max_bytes
+        self.requests = self.bytes = 0
+
+    @contextmanager
+    def hold(self, size: int) -> Iterator[None]:
+        if self.requests >= self.max_requests or self.bytes + size > self.max_bytes:
+            detail = f"Overloaded: {self.requests} requests are in progress. Try again shortly."
+            raise HTTPException(503, detail, {"Retry-After": "1"})
+        self.requests, self.bytes = self.requests + 1, self.bytes + size
+        try:
+            yield
+        finally:
+            self.requests, self.bytes = self.requests - 1, self.bytes - size
+
+
+def create_app(
+    tagger: Tagger, max_body_bytes: int = MAX_BODY_BYTES, max_requests: int = MAX_REQUESTS
+) -> FastAPI:
+    scheduler = Scheduler(tagger)
+    # Counted apart, so that large requests cannot use up the places of small ones.
+    small = Capacity(max_requests, max_requests * SMALL_BYTES)
+    large = Capacity(max_requests, WAITING_BODIES * max_body_bytes)
+    hues = label_hues(tagger.labels)
+    page, page_headers = make_page(hues)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        scheduler.close()
+
+    app = FastAPI(
+        title="span_ner",
+        summary="Flat and nested named entity recognition.",
+        version=version("span-ner"),
+        lifespan=lifespan,
+        docs_url=None,  # these two pages fetch their scripts from the internet
+        redoc_url=None,
+        exception_handlers={RequestValidationError: _bad_parameter},
+    )
+
+    async def answer(request: Request, options: Options, present: Present) -> Response:
+        body = await read_body(request, max_body_bytes)
+        if len(body) <= SMALL_BYTES:
+            with small.hold(len(body)):
+                documents, is_list = parse_body(body)
+                tagged = await scheduler.tag_small(documents, options, len(body))
+                return _json_response(present(tagged, is_list))
+
+        def work(sharing: Tagger) -> Response:
+            documents, is_list = parse_body(body)
+            return _json_response(present(list(sharing.pipe(documents, *options)), is_list))
+
+        with large.hold(len(body)):
+            return await _while_connected(request, scheduler.run_large(work))
+
+    def as_records(documents: list[Document], is_list: bool) -> Any:
+        return list(map(to_record, documents)) if is_list else to_record(documents[0])
+
+    def as_drawing(documents: list[Document], _: bool) -> Any:
+        html = "".join(draw_entities(each.text, each.entities, hues) for each in documents)
+        return {"html": html, "records": as_records(documents, True)}
+
+    @app.post("/predict", responses=schemas.PREDICT_RESPONSES, openapi_extra=schemas.RECORDS_BODY)
+    async def predict(request: Request, threshold: Threshold = None, flat: Flat = None) -> Response:
+        """Find the entities of a record, or of each record in a list."""
+        return await answer(request, (threshold, flat), as_records)
+
+    @app.post("/draw", responses=schemas.DRAW_RESPONSES, openapi_extra=schemas.RECORDS_BODY)
+    async def draw(request: Request, threshold: Threshold = None, flat: Flat = None) -> Response:
+        """As `/predict`, with the entities drawn in HTML. The page at `/` uses it."""
+        return await answer(request, (threshold, flat), as_drawing)
+
+    @app.get("/health", responses=schemas.HEALTH_RESPONSES)
+    async def health() -> Response:
+        """Never waits for the model."""
+        requests = small.requests + large.requests
+        state = {"status": "ok", "labels": tagger.labels, "requests": requests}
+        return _json_response(state | {"max_body_bytes": max_body_bytes})
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(page, headers=page_headers)
+
+    return app
+
+
+async def _while_connected(request: Request, work: Coroutine[Any, Any, Response]) -> Response:
+    """Give up the work if the client leaves. After the body, that is all there is to receive."""
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise HTTPException(400, "The connection closed before the answer was ready.")
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()
+
+
+async def _bad_parameter(_: Request, error: RequestValidationError) -> Response:
+    causes = (f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors())
+    return _json_response({"detail": " ".join(causes)}, 422)
+
+
+def _json_response(value: Any, status: int = 200) -> Response:
+    # A lone surrogate goes back as the escape that it came in.
+    body = json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace")
+    return Response(body, status, media_type="application/json")

@@ -1,0 +1,74 @@
+"""A request's body -> documents, or a refusal that names the cause."""
+
+import asyncio
+import json
+import math
+from typing import Any
+
+from fastapi import HTTPException, Request
+from starlette.requests import ClientDisconnect
+
+from span_ner.document import Document
+from span_ner.formats.json_files import TOO_DEEP
+from span_ner.formats.notes import quote
+from span_ner.tagger import as_document
+
+BODY_SECONDS = 120
+_EXAMPLE = 'Send a record, such as {"text": "..."}, or a list of records.'
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    too_large = HTTPException(
+        413, f"The body is over {limit:,} bytes. Send it in parts, or raise --max-body-bytes."
+    )
+    stated = request.headers.get("content-length", "")
+    if stated.isdecimal() and int(stated) > limit:
+        raise too_large
+    if request.headers.get("content-encoding", "identity").lower() != "identity":
+        raise HTTPException(415, "The body has a Content-Encoding. Send it uncompressed.")
+    body = bytearray()
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            async for part in request.stream():
+                body += part
+                if len(body) > limit:
+                    raise too_large
+    except TimeoutError:
+        raise HTTPException(408, f"The body took over {BODY_SECONDS} seconds to arrive.") from None
+    except ClientDisconnect:
+        raise HTTPException(400, "The connection closed before the body ended.") from None
+    return bytes(body)
+
+
+def parse_body(body: bytes) -> tuple[list[Document], bool]:
+    """The documents, and whether they came as a list."""
+    if not body.strip():
+        raise HTTPException(400, f"The body is empty. {_EXAMPLE}")
+    try:
+        value = json.loads(body, parse_float=_finite, parse_constant=_finite)
+    except UnicodeDecodeError as error:
+        raise HTTPException(400, f"The body is not UTF-8, at byte {error.start}.") from None
+    except RecursionError:
+        raise HTTPException(422, f"In the body, {TOO_DEEP}") from None
+    except ValueError as error:
+        raise HTTPException(400, f"The body is not valid JSON ({error}). {_EXAMPLE}") from None
+    if isinstance(value, list):
+        return [_document(item, f"Item {index}") for index, item in enumerate(value)], True
+    return [_document(value, "The body")], False
+
+
+def _document(record: Any, place: str) -> Document:
+    if not isinstance(record, dict):
+        raise HTTPException(422, f"{place} is {quote(record)}, not a record. {_EXAMPLE}")
+    try:
+        return as_document(record)
+    except ValueError as error:
+        raise HTTPException(422, f"{place}: {error}") from None
+
+
+def _finite(text: str) -> float:
+    """Other keys are sent back, and JSON cannot write NaN or infinity."""
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{quote(text)} is not a finite number")
+    return number
