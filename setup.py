@@ -50,7 +50,7 @@ EXTRAS = {
         "uvicorn>=0.30,<1",
     ],
     "ray": [
-        "ray[data]>=2.40,<3",
+        "ray[data]>=2.61,<3",
     ],
     "benchmarks": [
         "accelerate>=1.1,<2",
@@ -61,6 +61,7 @@ EXTRAS = {
         "playwright>=1.48,<2",
         "pytest-xdist>=3.6,<4",
         "ruff>=0.8,<1",
+        "schemathesis>=4,<5",
     ],
 }
 
@@ -104,6 +105,9 @@ setup(
         "allennlp.tools": ["EVALB/**/*"],
     },
     exclude_package_data={"": ["*.pyc"]},
-    entry_points={"console_scripts": ["allennlp = span_ner.commands.main:main"]},
+    entry_points={
+        "console_scripts": ["allennlp = span_ner.commands.main:main"],
+        "spacy_factories": ["span_ner = span_ner.spacy_component:make_component"],
+    },
     cmdclass={"build_py": BuildWithShippedFolders},
 )
