@@ -16,8 +16,9 @@ test: install
 
 demo: install
 	$(BIN)/allennlp train training_config/biaffine_ace.jsonnet --with sample -s runs/demo --force
-	$(BIN)/allennlp evaluate runs/demo fixtures/sample_corpus/test.jsonl
+	$(BIN)/allennlp evaluate runs/demo fixtures/sample_corpus/test.jsonl --html runs/demo/report.html
 	$(BIN)/allennlp predict runs/demo fixtures/demo.txt
+	@echo 'Gold and predicted entities, side by side: runs/demo/report.html'
 
 lint: install
 	$(BIN)/ruff check .
