@@ -1,9 +1,10 @@
 """What cannot be exported, told before any work is done."""
 
+from typing import Any
+
 from allennlp.data.token_indexers import TokenCharactersIndexer
 from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
 from allennlp.modules.token_embedders import TokenCharactersEncoder
-from torch import nn
 
 from span_ner.dataset_readers.passage_reader import PassageReader
 from span_ner.errors import UserError
@@ -45,10 +46,10 @@ def check_exportable(model: SpanModel, reader: PassageReader, int8: bool) -> Non
             )
 
 
-def _is_known_pair(indexer: object, embedder: nn.Module) -> bool:
+def _is_known_pair(indexer: Any, embedder: Any) -> bool:
     if type(indexer) is WordVectorIndexer:
         return type(embedder) is WordVectorEmbedder
-    if type(indexer) is not TokenCharactersIndexer or type(embedder) is not TokenCharactersEncoder:
+    if (type(indexer), type(embedder)) != (TokenCharactersIndexer, TokenCharactersEncoder):
         return False
     default = TokenCharactersIndexer(min_padding_length=1)
     settings = ("_character_tokenizer", "_start_tokens", "_end_tokens")
