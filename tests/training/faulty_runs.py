@@ -7,14 +7,11 @@ import resource
 import signal
 import sys
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
-
-import transformers.models.bert.modeling_bert  # noqa: F401
-from transformers import AutoConfig, AutoModel, AutoTokenizer  # noqa: F401
 
 import span_ner
 from span_ner.commands.main import main
-from span_ner.loading import import_components
 
 
 def start(work, log):
@@ -93,5 +90,8 @@ def run_faults(root, arguments):
 
 
 if __name__ == "__main__":
-    import_components()
+    # One run here does the imports, so that the kills fall on training itself.
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    with redirect_stdout(sys.stderr):
+        main([*sys.argv[2:], "-s", f"{sys.argv[1]}/first"])
     print(json.dumps(run_faults(Path(sys.argv[1]), sys.argv[2:])))

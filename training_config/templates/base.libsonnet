@@ -167,6 +167,7 @@ settings {
     checkpointer: { keep_most_recent_by_count: 1, [if !distributed then 'save_every_num_seconds']: 900 },
     callbacks: [
       { type: 'progress' },
+      { type: 'console_logger', should_log_inputs: false },
       { type: 'tensorboard', should_log_parameter_statistics: false, should_log_learning_rate: true },
     ] + if device == 'mps' then [{ type: 'move', device: device }] else [],
     use_amp: $.gpu_precision != 'fp32',  // dropped where the device turns out to be a CPU
