@@ -60,15 +60,21 @@ def _start(cpus: int | None, settings: dict[str, Any]) -> None:
     # three clouds' metadata services where it is. No setting prevents that, and nothing here needs
     # the server. If Ray renames the method, the patch fails and nothing is started.
     with mock.patch("ray._private.node.Node.start_api_server"):
-        ray.init(
-            address="local",
-            num_cpus=cpus,
-            resources={"TPU": 0},  # a TPU would be looked up in Google's metadata service
-            object_store_memory=OBJECT_STORE_BYTES,
-            include_dashboard=False,
-            _system_config={"worker_niceness": 0},  # at Ray's 15, a busy machine starves the job
-            **settings,
-        )
+        try:
+            ray.init(
+                address="local",
+                num_cpus=cpus,
+                resources={"TPU": 0},  # a TPU would be looked up in Google's metadata service
+                object_store_memory=OBJECT_STORE_BYTES,
+                include_dashboard=False,
+                _system_config={"worker_niceness": 0},  # at Ray's 15, other work starves the job
+                **settings,
+            )
+        except Exception as error:  # Ray has no narrower class for it
+            raise UserError(
+                f"Ray did not start: {error}\nOn a very busy machine it can time out: try again, "
+                "or leave out --ray. Its logs are in /tmp/ray/session_latest/logs."
+            ) from error
 
 
 def _join(address: str, settings: dict[str, Any]) -> None:
