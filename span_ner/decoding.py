@@ -17,7 +17,7 @@ class ScoredSpan(NamedTuple):
 
 
 class AnySpans:
-    """Spans accepted so far. `add` says whether it accepted one more, in time linear in its width."""
+    """Spans accepted so far. `add` says whether it took one more, in time linear in its width."""
 
     def add(self, start: int, end: int) -> bool:
         return True

@@ -25,7 +25,7 @@ class PassageField(MetadataField):
 
 
 class GoldField(MetadataField):
-    """Batches to a list of `Gold`. Labels stay strings, so one that training never saw is missed."""
+    """Batches to a list of `Gold`. Labels stay strings, so one unseen in training is missed."""
 
     __slots__ = ()
 

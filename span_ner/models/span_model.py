@@ -75,7 +75,7 @@ class SpanModel(Model):
         self.labels = [by_index[index] for index in range(len(by_index))]
         if not self.labels:
             raise UserError(
-                "The training data holds no entity. `allennlp corpus-stats PATH` shows what is read."
+                "The training data holds no entity. Check it with `allennlp corpus-stats PATH`."
             )
         self._classes = {label: index + 1 for index, label in enumerate(self.labels)}
         self.f1 = SpanF1()

@@ -1,9 +1,8 @@
 """Li 2021, section 2.1: the region proposal network."""
 
 import torch
-from torch import Tensor, nn
-
 from allennlp.common import FromParams
+from torch import Tensor, nn
 
 from span_ner.errors import UserError
 from span_ner.modules.sentence_edges import SentenceEdge

@@ -7,7 +7,7 @@ NO_ENTITY = 0  # the class of a span that is no entity; label k of the vocabular
 
 
 def span_widths(mask: Tensor) -> Tensor:
-    """(words, words): the number of words in each span; 0 or less where it ends before it starts."""
+    """(words, words): each span's number of words; 0 or less where it ends before it starts."""
     positions = torch.arange(mask.size(1), device=mask.device)
     return positions.unsqueeze(0) - positions.unsqueeze(1) + 1
 

@@ -66,7 +66,10 @@ def _check_devices(config: dict[str, Any]) -> None:
 
 def _explain(message: str, folder: Path) -> str:
     if extra := re.match(r"Extra parameters passed to (.+?): \{'([^']*)'", message):
-        return f"The config has the key {extra[2]!r}, which {extra[1]} does not take. Check its spelling."
+        return (
+            f"The config has the key {extra[2]!r}, which {extra[1]} does not take. "
+            "Check its spelling."
+        )
     if "does not match the configuration we're recovering from" in message:
         return (
             f"The config differs from {folder / 'config.json'}. To recover, give the same config, "
