@@ -51,6 +51,7 @@ class Check:
 
     def __init__(self, archive: Backend, documents: Sequence[Document] = ()) -> None:
         self.archive = archive
+        self.has_own_data = bool(documents)
         self.documents = list(documents) or check_documents()
         self.expected = list(Tagger(archive).pipe(self.documents))
 
@@ -71,9 +72,11 @@ class Check:
         if telling and result.agreement < WORKING_AGREEMENT:
             raise UserError(f"int8 ruins it. {result.describe()} Leave out --int8.")
         lost = (result.archive_f1 or 0) - (result.export_f1 or 0)
-        if not telling:
-            logger.warning("Too few entities to judge int8 by. Name your data with --check-data.")
-        elif result.agreement < GOOD_AGREEMENT or lost > GOOD_F1_LOSS:
+        differs = result.agreement < GOOD_AGREEMENT or lost > GOOD_F1_LOSS
+        # The built-in texts are odd on purpose, so many of their entities are near ties.
+        if not telling or (differs and not self.has_own_data):
+            logger.warning("These texts cannot judge int8. Name your data with --check-data.")
+        elif differs:
             logger.warning("int8 changes this model's output much. Consider leaving out --int8.")
         return result
 
