@@ -87,8 +87,8 @@ class Progress(TrainerCallback):
     def on_epoch(
         self, trainer: GradientDescentTrainer, metrics: dict[str, Any], epoch: int, **kwargs: Any
     ) -> None:
-        if self.bar is not None and self.words:
-            metrics["training_words_per_second"] = speed = self.words / self.seconds
+        if self.bar is not None and self.words and "training_loss" in metrics:
+            speed = self.words / self.seconds
             parts = [text.format(metrics[key]) for key, text in _SHOWN.items() if key in metrics]
             best = "validation_loss" in metrics and metrics.get("best_epoch") == epoch
             with tqdm.external_write_mode(sys.stderr):
@@ -98,7 +98,11 @@ class Progress(TrainerCallback):
                 )
         self.clock = self.last_line = time.perf_counter()
 
-    def on_end(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+    def on_end(
+        self, trainer: GradientDescentTrainer, metrics: dict[str, Any] | None = None, **kwargs: Any
+    ) -> None:
+        if metrics is not None and self.words:
+            metrics["training_words_per_second"] = self.words / self.seconds
         if self.bar is not None:
             self.bar.close()
 

@@ -1,5 +1,6 @@
 """The top-level `type` of the templates: AllenNLP's `TrainModel`, with what a run adds to it."""
 
+import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,14 @@ class SpanTrainModel(TrainModel):
         if initial_model:
             copy_weights(initial_model, built.model, Path(built.serialization_dir))
         return built
+
+    def run(self) -> dict[str, Any]:
+        metrics = super().run()
+        if "epoch" not in metrics:  # recovered after the last epoch, so this process trained none
+            last = self.trainer._start_after_epochs_completed - 1
+            saved = Path(self.serialization_dir, f"metrics_epoch_{last}.json")
+            metrics = (json.loads(saved.read_bytes()) if saved.is_file() else {}) | metrics
+        return metrics
 
     def finish(self, metrics: dict[str, Any]) -> None:
         super().finish(metrics)

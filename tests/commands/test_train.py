@@ -144,3 +144,12 @@ def test_training_continues_from_a_model_with_a_new_label(train, trained, name, 
 def test_continuing_from_another_architecture_is_refused(train, trained, capfd):
     assert train(f"--set=continue_from={trained('two_stage')}") == 1
     assert "a two_stage model" in capfd.readouterr().err
+
+
+def test_a_run_stopped_after_its_last_checkpoint_recovers_with_all_its_metrics(train, tmp_path):
+    assert train("--set", "epochs=2") == 0
+    whole = metrics(tmp_path / "run")
+    for name in ("metrics.json", "model.tar.gz"):
+        (tmp_path / "run" / name).unlink()
+    assert train("--set", "epochs=2", "--recover") == 0
+    assert metrics(tmp_path / "run") == whole
