@@ -35,7 +35,12 @@ class ProposalHeads(nn.Module, FromParams):
 
     def forward(self, words: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Each (sentences, words, 2): that a word is an entity's first, and that it is its last."""
-        return self.start_head(words).float(), self.end_head(self.edge.after(words, mask)).float()
+        follows = self.end_head(words)
+        ends = torch.cat([follows[:, 1:], follows[:, :1]], dim=1)  # the label is on the next word
+        is_last = torch.arange(mask.size(1), device=mask.device) == mask.sum(1, keepdim=True) - 1
+        past_end = self.end_head(self.edge.past_end(words, mask)).unsqueeze(1)
+        ends = torch.where(is_last.unsqueeze(-1), past_end, ends)
+        return self.start_head(words).float(), ends.float()
 
     def losses(
         self, logits: tuple[Tensor, Tensor], mask: Tensor, targets: Tensor

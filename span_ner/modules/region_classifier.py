@@ -75,10 +75,11 @@ class RegionClassifier(nn.Module, FromParams):
         rows, firsts, lasts = regions.unbind(dim=1)
         boundaries: tuple[Tensor, ...] = ()
         if self.has_boundaries:
-            before, after = self.start_edge.before(words), self.end_edge.after(words, mask)
+            before = self.start_edge.before(words, rows, firsts)
+            after = self.end_edge.after(words, mask, rows, lasts)
             boundaries = (
-                self.start_head(before[rows, firsts], words[rows, firsts]).float(),
-                self.end_head(words[rows, lasts], after[rows, lasts]).float(),
+                self.start_head(before, words[rows, firsts]).float(),
+                self.end_head(words[rows, lasts], after).float(),
             )
 
         # An extractor takes (sentences, spans, 2), so each region gets a slot in its row.

@@ -9,6 +9,7 @@ from torch.testing import assert_close
 from span_ner.modules.proposal_heads import MAX_REGIONS_PER_WORD, ProposalHeads
 from span_ner.modules.region_classifier import RegionClassifier, RegionLogits
 from span_ner.modules.region_loss import RegionLoss
+from span_ner.modules.sentence_edges import SentenceEdge
 from span_ner.modules.span_extractors import RegionMaxExtractor
 from span_ner.modules.span_grid import span_mask
 
@@ -101,3 +102,12 @@ def test_the_loss_is_the_papers_four_parts(overlap_weight):
     wanted += -types[0, 1] - overlap_weight * types[1, 1]
     logits = RegionLogits(entityness, types, (start, end))
     assert_close(RegionLoss(overlap_weight=overlap_weight)(logits, regions, MASK, TARGETS), wanted)
+
+
+def test_the_boundary_heads_see_the_neighbouring_words_or_the_edges():
+    edge, words = SentenceEdge(4), torch.randn(2, 9, 4)
+    rows, positions = torch.tensor([[0, 1, 1], [3, 0, 2]])
+    wanted = [words[0, 2], edge.linear(words[1, 0]), words[1, 1]]
+    assert_close(edge.before(words, rows, positions), torch.stack(wanted))
+    wanted = [words[0, 4], words[1, 1], edge.linear(words[1, 2])]
+    assert_close(edge.after(words, MASK, rows, positions), torch.stack(wanted))
