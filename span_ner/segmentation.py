@@ -36,7 +36,10 @@ def _word_pattern(joiners: str) -> "regex.Pattern[str]":
 _WORD = {False: _word_pattern(r"&\-\u2010\u2011"), True: _word_pattern("&")}
 _BLANK_LINE = regex.compile(r"(?>\r\n|[\n\r])[^\S\n\r]*+[\n\r]|[\f\u2029]")
 _STOPS = frozenset([*".!?…؟।", "..."])
+_INITIAL = "X."
 _WIDE_STOPS = frozenset("。！？")  # these need no space after them
+# After a capital and a full stop these open a sentence ("vitamin D. The"), and others are a name.
+_OPENERS = frozenset({"The", "This", "These", "That", "Those", "It", "We", "They", "In", "However"})
 _CLOSERS = frozenset("\"'”’»)]」』）")
 
 
@@ -52,6 +55,8 @@ def segment(text: str, split_hyphens: bool = False) -> list[Sentence]:
         gap = start - previous_end
         if stop in _WIDE_STOPS:
             boundary = word not in _CLOSERS and word not in _WIDE_STOPS
+        elif stop == _INITIAL:
+            boundary = bool(gap) and word in _OPENERS
         else:
             boundary = bool(stop and gap and not word[0].islower() and word not in _STOPS)
         if not boundary and gap and text[previous_end:start] != " ":
@@ -62,7 +67,7 @@ def segment(text: str, split_hyphens: bool = False) -> list[Sentence]:
         words.append((start, end))
         if word in _STOPS or word in _WIDE_STOPS:
             follows_initial = word == "." and not gap and len(previous) == 1 and previous.isupper()
-            stop = "" if follows_initial else word
+            stop = _INITIAL if follows_initial else word
         elif word not in _CLOSERS or gap:
             stop = ""
         previous, previous_end = word, end

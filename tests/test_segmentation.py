@@ -14,6 +14,7 @@ def split(text, **options):
     ("text", "sentences"),
     [
         ("", []),
+        ("Take vitamin D. This helps.", ["Take vitamin D .", "This helps ."]),
         ("MR. Doe left.", ["MR. Doe left ."]),
         ("It rained. We left!", ["It rained .", "We left !"]),
         ("A hard-wrapped\nLine goes on.", ["A hard-wrapped Line goes on ."]),
