@@ -50,11 +50,6 @@ def fetch(url: str, destination: str | Path, sha256: str | None = None) -> Path:
     return destination
 
 
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def _failure(url: str, destination: Path, cause: str) -> UserError:
     return UserError(
         f"Could not download {url}: {cause}. Nothing was kept. "

@@ -1,5 +1,6 @@
 """Where span_ner keeps files, and how it writes them without leaving half of one."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -24,6 +25,11 @@ def shipped_folder(name: str) -> Path:
     """`training_config` or `fixtures`: inside an installed package, beside it in a checkout."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 @contextmanager

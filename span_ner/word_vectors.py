@@ -13,7 +13,7 @@ import numpy as np
 
 from span_ner.assets import asset, link_or_copy, make_folder
 from span_ner.errors import UserError
-from span_ner.files import cache_folder, data_folder
+from span_ner.files import cache_folder, data_folder, sha256_of
 
 logger = logging.getLogger(__name__)
 
@@ -69,8 +69,7 @@ def _local_file(source: str) -> Path:
 
 
 def _converted(path: Path, max_words: int | None) -> Path:
-    with path.open("rb") as file:
-        key = f"{hashlib.file_digest(file, 'sha256').hexdigest()[:32]}-{max_words}"
+    key = f"{sha256_of(path)[:32]}-{max_words}"
     folder = cache_folder() / "vectors" / key
     if folder.is_dir() and not _is_whole(folder):
         shutil.rmtree(folder, ignore_errors=True)
@@ -84,11 +83,7 @@ def _converted(path: Path, max_words: int | None) -> Path:
 
 
 def _checksum(folder: Path) -> str:
-    digests = []
-    for name in (_WORDS, _TABLE):
-        with (folder / name).open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return " ".join(digests)
+    return " ".join(sha256_of(folder / name) for name in (_WORDS, _TABLE))
 
 
 def _is_whole(folder: Path) -> bool:

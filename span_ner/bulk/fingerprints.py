@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.bulk.chunks import Job
+from span_ner.files import sha256_of
 from span_ner.formats.text import sibling
 
 _RUN_FILES = ("config.json", "best.th", "weights.th", "assets/**/*", "vocabulary/*.txt")
@@ -19,7 +20,7 @@ def fingerprints(
     """A model is known by its content; an input, by its path, size and time of change."""
     model_files = _model_files(model) + ([Path(weights_file)] if weights_file else [])
     return {
-        "the model": _digest(map(_content_digest, model_files)),
+        "the model": _digest(map(sha256_of, model_files)),
         "the options": _digest([options, asdict(job.settings), job.with_text]),
         "the inputs": _digest(_input_versions(job)),
     }
@@ -49,11 +50,6 @@ def _input_versions(job: Job) -> Iterator[list[Any]]:
         for path in filter(None, paths):
             status = path.stat()
             yield [str(path), source.format, status.st_size, status.st_mtime_ns]
-
-
-def _content_digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _digest(values: Iterable[Any]) -> str:

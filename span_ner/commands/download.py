@@ -5,9 +5,9 @@ import logging
 from pathlib import Path
 
 from span_ner.catalogue import CATALOGUE, find_download
-from span_ner.downloads import fetch, sha256_of
+from span_ner.downloads import fetch
 from span_ner.errors import UserError
-from span_ner.files import data_folder
+from span_ner.files import data_folder, sha256_of
 
 logger = logging.getLogger(__name__)
 

@@ -15,8 +15,9 @@ from span_ner.errors import UserError
 from span_ner.files import atomic_write
 from span_ner.formats import add_read_arguments, read_documents, read_options
 from span_ner.formats.json_files import located, read_records
-from span_ner.formats.record import from_record, to_record
+from span_ner.formats.record import to_record
 from span_ner.formats.text import read_lines
+from span_ner.tagger import as_document
 
 ALLENNLP_FLAGS = (
     "--predictor",
@@ -76,7 +77,7 @@ def read_inputs(path: str, encoding: str | None) -> Iterator[Document]:
         records = (_parsed(f"{path}, line {number}", line) for number, line in lines)
     for place, record in records:
         with located(place):
-            document = from_record({key: record[key] for key in record if key != "entities"})
+            document = as_document(record)
         yield document
 
 

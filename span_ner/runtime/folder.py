@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.errors import UserError
+from span_ner.files import sha256_of
 
 FORMAT_VERSION = 1
 
@@ -41,7 +42,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Records the checksums of the files that are in the folder now."""
     paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
     files = {
-        name: _checksum(path)
+        name: sha256_of(path)
         for name, path in paths.items()
         if path.is_file() and name not in (MANIFEST, MODEL_CARD)
     }
@@ -68,7 +69,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise damaged(folder, f"{MANIFEST} has changed since the export")
     manifest = Manifest(**content)
     for name, checksum in manifest.files.items():
-        if _checksum(_inside(folder, name)) != checksum:
+        if sha256_of(_inside(folder, name)) != checksum:
             raise damaged(folder, f"{name} has changed since the export, or is cut short")
     return manifest
 
@@ -94,11 +95,6 @@ def _inside(folder: Path, name: str) -> Path:
     if not path.is_file():
         raise damaged(folder, f"{name} is missing")
     return path
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _content_checksum(content: dict[str, Any]) -> str:
