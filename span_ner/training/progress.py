@@ -26,7 +26,8 @@ _SECONDS_BETWEEN_LOGGED_BARS = 60
 class Progress(TrainerCallback):
     """Where standard error is no terminal, the bar is a plain line once a minute.
 
-    Adds this worker's `training_words_per_second` to the run's metrics.
+    Adds this worker's `training_words_per_second` to the run's metrics, and `training_hours` and
+    `training_cpu_hours`, which include validation and go on counting after a recovery.
     """
 
     def __init__(self, serialization_dir: str) -> None:
@@ -35,6 +36,7 @@ class Progress(TrainerCallback):
         self.words = 0
         self.seconds = 0.0
         self.clock = self.last_line = time.perf_counter()
+        self.zero_hours = _clocks()
 
     def on_start(
         self, trainer: GradientDescentTrainer, is_primary: bool = True, **kwargs: Any
@@ -103,11 +105,23 @@ class Progress(TrainerCallback):
     ) -> None:
         if metrics is not None and self.words:
             metrics["training_words_per_second"] = self.words / self.seconds
+            metrics |= self._hours()
         if self.bar is not None:
             self.bar.close()
 
     def state_dict(self) -> dict[str, Any]:
-        return {"words": self.words, "seconds": self.seconds}
+        return {"words": self.words, "seconds": self.seconds} | self._hours()
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.words, self.seconds = state_dict["words"], state_dict["seconds"]
+        self.zero_hours = {name: now - state_dict.get(name, 0) for name, now in _clocks().items()}
+
+    def _hours(self) -> dict[str, float]:
+        return {name: now - self.zero_hours[name] for name, now in _clocks().items()}
+
+
+def _clocks() -> dict[str, float]:
+    return {
+        "training_hours": time.perf_counter() / 3600,
+        "training_cpu_hours": time.process_time() / 3600,
+    }

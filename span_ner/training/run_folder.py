@@ -16,6 +16,7 @@ from span_ner.files import cache_folder
 _START_FILES = (
     "config.json",
     "meta.json",
+    "run.json",
     "out*.log",
     "assets",
     "vocabulary",

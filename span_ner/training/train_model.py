@@ -14,6 +14,7 @@ from span_ner.errors import UserError
 from span_ner.training.continuation import copy_weights
 from span_ner.training.model_card import write_model_card
 from span_ner.training.quiet import log_to_file_only
+from span_ner.training.run_record import write_run_record
 
 
 @TrainModel.register("span_ner", constructor="from_partial_objects")
@@ -41,6 +42,7 @@ class SpanTrainModel(TrainModel):
             ) from error
         if initial_model:
             copy_weights(initial_model, built.model, Path(built.serialization_dir))
+        write_run_record(Path(built.serialization_dir), next(built.model.parameters()).device)
         return built
 
     def run(self) -> dict[str, Any]:
