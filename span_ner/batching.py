@@ -10,6 +10,7 @@ from span_ner.decoding import ScoredSpan
 from span_ner.passages import Passage, Segment
 
 MAX_GRID_CELLS = 65_536  # sentences x words x words, padding included
+WORDS_PER_CALL = 100  # the padding that takes a CPU as long as one more call of a recurrent layer
 
 
 def group_by_size(
@@ -64,16 +65,32 @@ class SentenceGroup:
 
 
 def sentence_groups(
-    passages: Sequence[Passage], max_cells: int = MAX_GRID_CELLS
+    passages: Sequence[Passage], max_cells: int = MAX_GRID_CELLS, tight: bool = False
 ) -> Iterator[SentenceGroup]:
-    """One long sentence must not pad the span grids of many short ones."""
+    """One long sentence must not pad the span grids of many short ones.
+
+    `tight` makes more and smaller groups, for where padding costs more than calls do.
+    """
     width = max(len(passage.words) for passage in passages)
     rows = [(i, segment) for i, passage in enumerate(passages) for segment in passage.segments]
-    for indices in group_by_size([len(segment) ** 2 for _, segment in rows], max_cells):
+    lengths = [len(segment) for _, segment in rows]
+    groups = group_by_size([length**2 for length in lengths], max_cells)
+    if tight:
+        groups = (part for group in groups for part in _tight_parts(group, lengths))
+    for indices in groups:
         chosen = [rows[index] for index in indices]
         mask = _mask([len(segment) for _, segment in chosen])
         starts = np.array([i * width + segment.start - passages[i].start for i, segment in chosen])
         yield SentenceGroup(chosen, (starts[:, None] + np.arange(mask.shape[1])) * mask, mask)
+
+
+def _tight_parts(group: list[int], lengths: list[int]) -> list[list[int]]:
+    """Cuts a group, shortest first, wherever that saves enough padding."""
+    longest = lengths[group[-1]]
+    saved, cut = max((n * (longest - lengths[i]), n) for n, i in enumerate(group, start=1))
+    if saved <= WORDS_PER_CALL:
+        return [group]
+    return _tight_parts(group[:cut], lengths) + _tight_parts(group[cut:], lengths)
 
 
 def _mask(lengths: list[int]) -> np.ndarray:

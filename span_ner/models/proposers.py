@@ -92,9 +92,9 @@ class TrainedProposer(Proposer):
         self, groups: Iterator[Sentences], batch: dict[str, Any], words: TextFieldTensors | None
     ) -> Iterator[Sentences]:
         with torch.no_grad():
-            own_groups = list(self.model.encoder(batch, None))
-        for sentences, own in zip(groups, own_groups, strict=True):
-            sentences.proposer_vectors = own.vectors
+            embedded = self.model.encoder.embed(batch, None)
+        for sentences in groups:
+            sentences.proposer_vectors = self.model.encoder.read(embedded, sentences.group).vectors
             yield sentences
 
     def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:

@@ -54,12 +54,19 @@ class WordEncoder(nn.Module, FromParams):
     def get_output_dim(self) -> int:
         return self.output_dim
 
-    def forward(self, batch: dict[str, Any], words: TextFieldTensors | None) -> Iterator[Sentences]:
+    def forward(
+        self, batch: dict[str, Any], words: TextFieldTensors | None, tight: bool = False
+    ) -> Iterator[Sentences]:
+        """`tight` says that padding is costly to the head, as it is to a contextualizer."""
         embedded = self.embed(batch, words)
-        for group in sentence_groups(batch["passages"]):
-            word_indices = torch.from_numpy(group.word_indices).to(embedded.device)
-            mask = torch.from_numpy(group.mask).to(embedded.device)
-            yield Sentences(self.contextualize(embedded, word_indices, mask), mask, group)
+        tight = embedded.is_cpu and (tight or self.contextualizer is not None)
+        for group in sentence_groups(batch["passages"], tight=tight):
+            yield self.read(embedded, group)
+
+    def read(self, embedded: Tensor, group: SentenceGroup) -> Sentences:
+        word_indices = torch.from_numpy(group.word_indices).to(embedded.device)
+        mask = torch.from_numpy(group.mask).to(embedded.device)
+        return Sentences(self.contextualize(embedded, word_indices, mask), mask, group)
 
     def embed(self, batch: dict[str, Any], words: TextFieldTensors | None) -> Tensor:
         """(passages * words, dim)"""
