@@ -1,6 +1,7 @@
 """Word pieces of a batch of passages -> a vector for each word."""
 
 import hashlib
+import logging
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,12 @@ from torch import Tensor, nn
 from span_ner.assets import is_restoring
 from span_ner.errors import UserError
 from span_ner.files import cache_folder
+from span_ner.modules.int8_layers import Int8Layers, has_int8_instructions
 from span_ner.modules.vector_cache import VectorCache
 from span_ner.pieces import NUM_SHAPES
 from span_ner.pretrained import load_transformer
+
+logger = logging.getLogger(__name__)
 
 
 class PassageEmbedder(nn.Module, Registrable):
@@ -98,7 +102,8 @@ class FrozenEmbedder(TransformerEmbedder):
     """The last `layers` of a fixed transformer, mixed by learned softmax weights and one scale.
 
     With `cache`, a training run keeps each passage's layers on disk, in fp16. A loaded model
-    never does, so tagging leaves nothing behind.
+    never does, so tagging leaves nothing behind. With `cpu_int8`, a CPU that has VNNI fills that
+    cache in int8. A loaded model computes in fp32 all the same.
     """
 
     def __init__(
@@ -108,6 +113,7 @@ class FrozenEmbedder(TransformerEmbedder):
         layers: int = 4,
         pooling: str = "first",
         cache: bool = True,
+        cpu_int8: bool = False,
     ) -> None:
         super().__init__(serialization_dir, model_name, pooling)
         self.transformer.requires_grad_(False).eval()
@@ -116,6 +122,10 @@ class FrozenEmbedder(TransformerEmbedder):
         self.cache = None
         if cache and not is_restoring():
             self.cache = VectorCache(cache_folder() / "passages" / f"{self._fingerprint()}.f16")
+        self.cpu_int8 = cpu_int8 and has_int8_instructions()
+        if self.cache is not None and cpu_int8 and not self.cpu_int8:
+            logger.warning("cpu_int8 is left off, as this CPU has no VNNI instructions.")
+        self._int8_layers: Int8Layers | None = None
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -136,12 +146,20 @@ class FrozenEmbedder(TransformerEmbedder):
         ).hidden_states
         return torch.stack([self.pool(h, batch) for h in hidden_states[-self.layers :]], dim=2)
 
+    def _encode_in_int8(self, batch: dict[str, Any]) -> Tensor:
+        self._int8_layers = self._int8_layers or Int8Layers(self.transformer)
+        with self._int8_layers.active(), torch.autocast("cpu", enabled=False):
+            return self._encode(batch)
+
     def _recall(self, batch: dict[str, Any], cache: VectorCache) -> Tensor:
         passages = batch["passages"]
         shape = (self.layers, self.get_output_dim())
         layers = np.zeros((*batch["word_mask"].shape, *shape), dtype=np.float16)
         device = batch["piece_ids"].device
         precision = torch.is_autocast_enabled(device.type) and torch.get_autocast_dtype(device.type)
+        encode = self._encode
+        if self.cpu_int8 and device.type == "cpu":
+            encode, precision = self._encode_in_int8, torch.int8
         missing = {}
         for row, passage in enumerate(passages):
             pieces = passage.pieces
@@ -154,7 +172,7 @@ class FrozenEmbedder(TransformerEmbedder):
         if missing:
             rows = list(missing)
             unseen = {name: value[rows] for name, value in batch.items() if name != "passages"}
-            layers[rows] = self._encode(unseen).clamp(-65_504, 65_504).half().cpu().numpy()
+            layers[rows] = encode(unseen).clamp(-65_504, 65_504).half().cpu().numpy()
             for row, key in missing.items():
                 cache.put(key, layers[row, : len(passages[row].words)])
         return torch.from_numpy(layers).to(device).float()

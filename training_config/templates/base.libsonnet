@@ -53,6 +53,7 @@ local settings = {
   seed:: 1,
   device:: 'auto',  // 'cpu', 'mps', 0, or for distributed training '0,1' or 'cpu,cpu'
   cpu_bf16:: true,  // train in bfloat16, on a CPU that has the instructions
+  cpu_int8:: false,  // fill a frozen encoder's cache in int8, on a CPU that has the instructions
   gpu_precision:: 'auto',  // in training: 'bf16', 'fp16', 'fp32', or 'auto' for bf16 if the GPU has it
   gradient_checkpointing:: false,
 };
@@ -100,7 +101,7 @@ settings {
       train_piece_embeddings: $.train_piece_embeddings,
       gradient_checkpointing: $.gradient_checkpointing,
       attention_dropout: $.attention_dropout,
-    } else { type: 'frozen', layers: 4 }
+    } else { type: 'frozen', layers: 4, [if $.cpu_int8 then 'cpu_int8']: true }
   ),
 
   local token_embedders = {

@@ -1,0 +1,75 @@
+"""A frozen transformer's linear layers in int8, for a CPU that has VNNI instructions.
+
+Each word piece's vector is rounded to its own range, so it does not depend on its batch.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor, nn
+
+_ZERO = 128  # VNNI wants unsigned inputs
+# Added to a small float, this leaves the nearest integer, plus _ZERO, in the lowest byte.
+_ROUNDER = torch.tensor(1.5 * 2**23 + _ZERO)
+_BLOCK = 2**16  # numbers rounded at a time, so that they stay in the core's cache
+
+
+def has_int8_instructions() -> bool:
+    """Without VNNI, int8 products are slow, and overflow."""
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_vnni_supported()
+
+
+class Int8Linear:
+    """What `layer` computes, from a rounded copy of its weights. Has no gradient."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        weight = layer.weight.detach()
+        steps = _steps(weight)
+        self.weight = torch.ops.onednn.qlinear_prepack((weight / steps).round().char(), None)
+        self.steps = steps.squeeze(1)
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.bias = torch.zeros(()) if layer.bias is None else layer.bias.detach()
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        values, steps = _round_rows(inputs.flatten(0, -2))
+        # (pieces, outputs)
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            values, 1.0, _ZERO, self.weight, self.steps, self.zeros,
+            None, 1.0, 0, torch.float32, "none", [], "",
+        )  # fmt: skip
+        return torch.addcmul(self.bias, outputs, steps, out=outputs).unflatten(0, inputs.shape[:-1])
+
+
+class Int8Layers:
+    """Inside `active`, a module's linear layers multiply in int8. Its weights stay as they are."""
+
+    def __init__(self, module: nn.Module) -> None:
+        linear = (layer for layer in module.modules() if isinstance(layer, nn.Linear))
+        self.layers = {layer: Int8Linear(layer) for layer in linear}
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        for layer, stand_in in self.layers.items():
+            layer.forward = stand_in  # type: ignore[method-assign, assignment]
+        try:
+            yield
+        finally:
+            for layer in self.layers:
+                del layer.forward
+
+
+def _steps(matrix: Tensor) -> Tensor:
+    """(rows, 1): the step that fits each row into -127 to 127."""
+    return matrix.abs().amax(dim=1, keepdim=True).clamp_(min=1e-30).div_(127)
+
+
+def _round_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """`values` and `steps`, where the matrix is about (values - _ZERO) * steps."""
+    values = torch.empty(matrix.shape, dtype=torch.uint8)
+    size = max(1, _BLOCK // matrix.size(1))
+    steps = []
+    for block, into in zip(matrix.split(size), values.split(size), strict=True):
+        steps.append(_steps(block))
+        into.copy_(torch.addcmul(_ROUNDER, block, steps[-1].reciprocal()).view(torch.int32))
+    return values, torch.cat(steps)
