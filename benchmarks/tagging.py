@@ -9,8 +9,6 @@ See benchmarks/README.md. The status is 1 if a target is missed or a system fail
 import argparse
 import json
 import os
-import platform
-import re
 import sys
 from dataclasses import asdict
 from importlib.metadata import version
@@ -20,6 +18,7 @@ from tagging_parts import report
 from tagging_parts.measuring import SCALING, SLOW_PEERS, SYSTEMS, Bench, count_words, evenly_spaced
 from tagging_parts.workspace import Workspace, say
 
+from span_ner.devices import processor_name
 from span_ner.errors import UserError
 from span_ner.files import atomic_write
 from span_ner.sources import find_source
@@ -73,8 +72,9 @@ def measure(args: argparse.Namespace, workspace: Workspace) -> int:
 
     targets = list(report.targets(rows, scaling, corpus))
     setting = (
-        f"{args.data}: {len(corpus):,} documents, {count_words(corpus):,} words. {processor()}, "
-        f"threads: {args.threads}, {args.clock} clock, torch {version('torch')}."
+        f"{args.data}: {len(corpus):,} documents, {count_words(corpus):,} words. "
+        f"{processor_name()}, threads: {args.threads}, {args.clock} clock, "
+        f"torch {version('torch')}."
     )
     print(setting, report.systems_table(rows, len(corpus)), sep="\n\n", end="\n\n")
     print(report.targets_table(targets))
@@ -93,12 +93,6 @@ def measure(args: argparse.Namespace, workspace: Workspace) -> int:
     with atomic_write(args.json or workspace.folder / "results.json") as stream:
         json.dump(results, stream, indent=2)
     return int(bool(failed) or any(target.met is False for target in targets))
-
-
-def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return name[1] if name else platform.machine()
 
 
 def positive(kind: type):

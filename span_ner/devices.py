@@ -1,7 +1,9 @@
 """The names of devices: `auto`, `cpu`, `mps`, a GPU's number, or several with commas."""
 
 import os
+import platform
 import re
+from pathlib import Path
 
 from span_ner.errors import UserError
 
@@ -39,3 +41,9 @@ def torch_device(device: str | int | None = None) -> str:
     if int(name) >= count:
         raise UserError(f"GPU {name} was asked for, but torch finds {count} CUDA devices. {mend}")
     return f"cuda:{name}"
+
+
+def processor_name() -> str:
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return name[1] if name else platform.machine()

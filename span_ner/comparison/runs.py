@@ -11,6 +11,7 @@ from typing import Any
 
 from span_ner.comparison.rows import Row
 from span_ner.errors import UserError
+from span_ner.files import sha256_of
 from span_ner.sources import CORPUS_PREFIX, data_names, find_source
 
 logger = logging.getLogger(__name__)
@@ -130,8 +131,7 @@ def _proposer_digest(row: Row) -> str | None:
             f"{row.name} needs a trained proposer, and {archive} is not there. Run this first:\n"
             f"  {proposer.get('command')}\nOr name another with --set proposer_archive=PATH."
         )
-    with archive.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256_of(archive)
 
 
 def _without_device(config: dict[str, Any]) -> dict[str, Any]:

@@ -2,8 +2,6 @@
 
 import json
 import os
-import platform
-import re
 import shlex
 import subprocess
 import sys
@@ -12,6 +10,7 @@ from pathlib import Path
 
 import torch
 
+from span_ner.devices import processor_name
 from span_ner.files import atomic_write
 
 RUN_RECORD = "run.json"  # stays out of the archive, as a command may hold private paths
@@ -45,12 +44,6 @@ def source_commit(root: Path) -> str | None:
         ).strip()
     except (OSError, subprocess.CalledProcessError):
         return None
-
-
-def processor_name() -> str:
-    info = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return name[1] if name else platform.machine()
 
 
 def _hardware(device: torch.device) -> str:

@@ -9,6 +9,7 @@ from transformers import AutoModel
 from span_ner import Document, UserError
 from span_ner.dataset_readers.fields import PassageField
 from span_ner.dataset_readers.passage_reader import PassageReader
+from span_ner.modules.int8_layers import Int8Layers, has_int8_instructions
 from span_ner.modules.passage_embedders import FineTunedEmbedder, FrozenEmbedder
 from span_ner.modules.vector_cache import VectorCache
 from span_ner.word_vectors import load_vectors
@@ -110,3 +111,45 @@ def test_bad_vectors_are_explained(content, message, tmp_path):
     (tmp_path / "words.vec").write_bytes(content)
     with pytest.raises(UserError, match=message):
         load_vectors(str(tmp_path / "words.vec"), None, str(tmp_path))
+
+
+needs_vnni = pytest.mark.skipif(not has_int8_instructions(), reason="no VNNI instructions")
+
+
+@needs_vnni
+@pytest.mark.parametrize("bias", [True, False])
+def test_an_int8_layer_multiplies_rows_that_are_each_rounded_alone(bias, monkeypatch):
+    def rounded(matrix):
+        steps = matrix.abs().amax(dim=-1, keepdim=True).clamp(min=1e-30) / 127
+        return (matrix / steps).round() * steps
+
+    monkeypatch.setattr("span_ner.modules.int8_layers._BLOCK", 256)
+    torch.manual_seed(0)
+    layer = torch.nn.Linear(64, 9, bias).requires_grad_(False)
+    layer.weight[0] = 0.1  # with the next line, the sum that overflows without VNNI
+    inputs = torch.randn(3, 5, 64) * torch.tensor([0, 1, 100])[:, None, None]
+    inputs[1, 0] = 1
+    exact = layer(inputs)
+    with Int8Layers(layer).active():
+        outputs = layer(inputs)
+    wanted = torch.nn.functional.linear(rounded(inputs), rounded(layer.weight), layer.bias)
+    assert_close(outputs, wanted, atol=1e-3, rtol=1e-4)
+    assert not torch.equal(outputs, exact) and torch.equal(layer(inputs), exact)
+
+
+@pytest.mark.parametrize("has_vnni", [pytest.param(True, marks=needs_vnni), False])
+def test_int8_vectors_are_close_and_cached_apart(has_vnni, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPAN_NER_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(
+        "span_ner.modules.passage_embedders.has_int8_instructions", lambda: has_vnni
+    )
+    encoder = str(tiny_encoder())
+    batch = batch_of(encoder, tmp_path)
+
+    def vectors(**settings):
+        return FrozenEmbedder(str(tmp_path), encoder, **settings)(batch)[batch["word_mask"]]
+
+    rough, exact = vectors(cpu_int8=True), vectors()
+    assert_close(rough, exact, atol=0.05, rtol=0.05)
+    assert torch.equal(rough, exact) != has_vnni
+    assert torch.equal(vectors(cpu_int8=True, cache=False), vectors(cache=False))
