@@ -1,0 +1,145 @@
+"""Scores finished runs on their test data, and writes benchmarks/results.json.
+
+    python benchmarks/results.py                # the four recipes' folders in runs/
+    python benchmarks/results.py runs/mine --json mine.json
+
+A run is named after its folder. An entry whose folder is not given stays as it is, so the runs
+can be made on several machines. A run is scored once: the figures are kept in its folder.
+"""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import span_ner
+from span_ner.errors import UserError
+from span_ner.evaluation import evaluate
+from span_ner.files import atomic_write
+from span_ner.formats.json_files import write_json_lines
+from span_ner.formats.record import to_record
+from span_ner.scoring.calibration import calibration, calibration_error
+from span_ner.sources import find_source
+from span_ner.training.run_folder import is_finished
+
+# Recipe -> the published test F1, and the bar for a shortened run.
+RECIPES = {
+    "biaffine_conll2003": (93.5, 92.5),
+    "biaffine_genia": (80.5, 78.0),
+    "two_stage_conll2003": (91.8, 91.0),
+    "best_conll2003": (93.65, 93.0),
+}
+PROPOSER_RECALL_BAR = 96.0
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise UserError(f"{path} cannot be read: {error}") from error
+
+
+def entry(folder: Path) -> dict[str, Any]:
+    """The commands and hours include those of a proposer that was trained first."""
+    config = read_json(folder / "config.json")
+    steps = [folder]
+    if archive := config["model"].get("proposer", {}).get("archive"):
+        steps.insert(0, Path(archive) if Path(archive).is_dir() else Path(archive).parent)
+    for step in steps:
+        if not is_finished(step):
+            raise UserError(f"{step} holds no finished run. Go on with `train --recover`.")
+    records = [read_json(step / "run.json") for step in steps]
+    metrics = [read_json(step / "metrics.json") for step in steps]
+    return scores_on_test(folder, config) | {
+        "dev_f1": metrics[-1].get("tuned_validation_f1", metrics[-1].get("best_validation_f1")),
+        "command": " && ".join(record["command"] for record in records),
+        "seed": config["random_seed"],
+        "commit": records[-1]["commit"],
+        "hardware": records[-1]["hardware"],
+        "hours": round(sum(step["training_hours"] for step in metrics), 3),
+        "cpu_hours": round(sum(step["training_cpu_hours"] for step in metrics), 3),
+    }
+
+
+def scores_on_test(folder: Path, config: dict[str, Any]) -> dict[str, Any]:
+    kept = folder / "test_scores.json"
+    if kept.exists():
+        return read_json(kept)
+    data, reader = config.get("test_data_path"), config["dataset_reader"]
+    if not data:
+        raise UserError(f"{folder} was trained with no test_data.")
+    documents = list(find_source(data, reader.get("format"), reader.get("read_options")).read())
+    tagger = span_ner.load(folder)
+    result = evaluate(tagger, documents)
+    scores = {name: getattr(result.scores.micro, name) for name in ("f1", "precision", "recall")}
+    if config["model"]["type"] == "two_stage":
+        scores["proposer_recall"] = proposer_recall(tagger.backend, data)
+    bands = calibration(result.gold, result.predicted)
+    scores["calibration_error"] = calibration_error(bands)
+    scores["calibration"] = [asdict(band) for band in bands]
+    with atomic_write(folder / "test_predictions.jsonl") as file:
+        write_json_lines(map(to_record, result.predicted), file)
+    with atomic_write(kept) as file:
+        json.dump(scores, file, indent=2)
+    return scores
+
+
+def proposer_recall(backend: Any, data: str) -> float:
+    """Proposals are no part of a tagger's output, so the model's own metric counts them."""
+    from allennlp.data.data_loaders import MultiProcessDataLoader
+    from allennlp.training.util import evaluate as run_metrics
+
+    from span_ner.training.sampler import PassageSampler
+
+    sampler = PassageSampler(backend.batch_pieces, noise=0)
+    loader = MultiProcessDataLoader(backend.reader, data, batch_sampler=sampler, quiet=True)
+    loader.index_with(backend.model.vocab)
+    return run_metrics(backend.model, loader, backend.device)["proposal_recall"]
+
+
+def table(results: dict[str, dict[str, Any]]) -> str:
+    lines = [
+        "| Run | Dev F1 | Test P | Test R | Test F1 | Proposer R | Published | Bar | Verdict |",
+        "| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | --- |",
+    ]
+    for name in RECIPES | results:
+        result = results.get(name, {})
+        keys = ("dev_f1", "precision", "recall", "f1", "proposer_recall")
+        cells = ["" if result.get(key) is None else f"{100 * result[key]:.2f}" for key in keys]
+        cells += map(str, RECIPES.get(name, ("", "")))
+        lines.append(f"| `{name}` | {' | '.join(cells)} | {verdict(name, result)} |")
+    return "\n".join(lines)
+
+
+def verdict(name: str, result: dict[str, Any]) -> str:
+    if name not in RECIPES:
+        return ""
+    if not result:
+        return "not run"
+    proposes = 100 * result.get("proposer_recall", 1) >= PROPOSER_RECALL_BAR
+    return "met" if proposes and 100 * result["f1"] >= RECIPES[name][1] else "missed"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("runs", nargs="*", type=Path, metavar="RUN", help="a run's folder")
+    parser.add_argument("--json", type=Path, default=Path(__file__).with_suffix(".json"))
+    args = parser.parse_args()
+    folders = args.runs or [f for name in RECIPES if is_finished(f := Path("runs", name))]
+    try:
+        results = read_json(args.json) if args.json.exists() else {}
+        for folder in folders:
+            results[folder.resolve().name] = entry(folder)
+            with atomic_write(args.json) as file:
+                file.write(json.dumps(results, indent=2) + "\n")
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    print(table(results))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,56 @@
+import json
+import runpy
+import shutil
+import sys
+
+import pytest
+
+from span_ner.commands.main import main
+from tests.paths import CONFIGS, ROOT
+
+
+@pytest.fixture
+def results(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = runpy.run_path(str(ROOT / "benchmarks/results.py"))
+
+    def run(*folders):
+        monkeypatch.setattr(sys, "argv", ["results.py", *folders, "--json=results.json"])
+        return script["main"]()
+
+    return run
+
+
+def test_run_folders_become_entries_and_others_are_kept(results, trained, tmp_path, capsys):
+    (tmp_path / "results.json").write_text('{"biaffine_genia": {"f1": 0.7799}}')
+    shutil.copytree(trained("two_stage"), "runs/two_stage_conll2003")
+    assert results() == 0
+    written = json.loads((tmp_path / "results.json").read_text())
+    assert list(written) == ["biaffine_genia", "two_stage_conll2003"]
+    entry = written["two_stage_conll2003"]
+    for name in ("f1", "precision", "recall", "dev_f1", "proposer_recall", "seed"):
+        assert entry[name] == 1
+    assert sum(band["entities"] for band in entry["calibration"]) == 13
+    verdicts = [line.split("|")[-2].strip() for line in capsys.readouterr().out.splitlines()[-4:]]
+    assert verdicts == ["not run", "missed", "met", "not run"]
+
+    (tmp_path / "runs/two_stage_conll2003/best.th").unlink()  # so it cannot be scored again
+    assert results() == 0
+    assert json.loads((tmp_path / "results.json").read_text()) == written
+
+
+def test_two_steps_give_both_commands(results, tiny_flags, tmp_path, monkeypatch):
+    for step in ("proposer", "two_stage"):
+        monkeypatch.setattr(sys, "argv", ["/bin/allennlp", "train", f"my {step}"])
+        assert main(["train", str(CONFIGS / f"{step}_conll2003.jsonnet"), *tiny_flags]) == 0
+    assert results() == 0
+    entry = json.loads((tmp_path / "results.json").read_text())["two_stage_conll2003"]
+    step = "SPAN_NER_DEVICE=cpu allennlp train 'my {}'"
+    assert entry["command"] == f"{step.format('proposer')} && {step.format('two_stage')}"
+
+
+def test_an_unfinished_run_is_refused(results, trained, tmp_path, capsys):
+    shutil.copytree(trained(), "run", ignore=shutil.ignore_patterns("metrics.json"))
+    assert results("run") == 2
+    assert "no finished run" in capsys.readouterr().err
+    assert not (tmp_path / "results.json").exists()
