@@ -14,6 +14,7 @@ from span_ner.files import atomic_write
 
 FORMAT_VERSION = 1
 MANIFEST = "assets/span_ner.json"
+THRESHOLD = "assets/threshold.json"  # only if the run tuned one
 
 _restoring = ContextVar("restoring", default=False)
 
@@ -66,6 +67,16 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
 def write_manifest(serialization_dir: str | Path) -> None:
     with atomic_write(Path(serialization_dir, MANIFEST)) as file:
         json.dump({"format_version": FORMAT_VERSION}, file)
+
+
+def write_threshold(serialization_dir: str | Path, threshold: float) -> None:
+    with atomic_write(Path(serialization_dir, THRESHOLD)) as file:
+        json.dump({"threshold": threshold}, file)
+
+
+def tuned_threshold(serialization_dir: str | Path) -> float | None:
+    path = Path(serialization_dir, THRESHOLD)
+    return float(json.loads(path.read_bytes())["threshold"]) if path.exists() else None
 
 
 def check_manifest(serialization_dir: str | Path) -> None:

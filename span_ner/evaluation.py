@@ -29,7 +29,8 @@ def evaluate(tagger: Tagger, documents: Sequence[Document], progress: bool = Fal
     backend = tagger.backend
     if backend.labels == [REGION]:
         gold = [replace(d, entities=[replace(e, label=REGION) for e in d.entities]) for d in gold]
-    reach = Reach(backend.max_width, flat=tagger.flat or backend.clash == "flat")
+    flat = tagger.flat or backend.clash == "flat"
+    reach = Reach(backend.max_width, flat, multi_label=getattr(backend, "multi_label", False))
     for document in gold:
         units = backend.builder.units(document)
         supervise(document, units, backend.builder.build(document, units), reach)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from span_ner.alignment import ACROSS_SENTENCES, NO_WORD, align_entities
+from span_ner.alignment import ACROSS_SENTENCES, NO_WORD, SECOND_LABEL, align_entities
 from span_ner.decoding import FlatSpans
 from span_ner.document import Document, Entity, Sentence
 from span_ner.passages import Passage
@@ -23,10 +23,17 @@ class Gold:
     `targets` maps a sentence's first word to its entities: (start, end) in the document's
     words -> label. An entity that ends inside a word is widened to it. `entities` is what recall
     counts, in characters: every entity stands in exactly one passage, reachable or not.
+    `second_labels` is like `targets`, for the labels that a span has beside its first.
     """
 
     targets: dict[int, dict[tuple[int, int], str]] = field(default_factory=dict)
     entities: list[tuple[int, int, str]] = field(default_factory=list)
+    second_labels: dict[int, list[tuple[tuple[int, int], str]]] = field(default_factory=dict)
+
+    def labelled(self, sentence: int, multi_label: bool) -> list[tuple[tuple[int, int], str]]:
+        """What the sentence that starts at this word is trained on."""
+        firsts = list(self.targets.get(sentence, {}).items())
+        return firsts + self.second_labels.get(sentence, []) if multi_label else firsts
 
 
 @dataclass
@@ -38,6 +45,7 @@ class Reach:
     total: int = 0
     unreachable: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
+    multi_label: bool = False
 
     def count(self, entity: Entity, problem: str | None) -> None:
         self.total += 1
@@ -67,6 +75,7 @@ def supervise(
     ends = [segment.end for segment, _ in segments]
     centres = [segment.centres.start for segment, _ in segments]
     outer = FlatSpans()
+    problems: dict[tuple[int, int], str | None] = {}  # of the first entity on these words
     # Where entities share their words, one that fits them exactly is the target.
     for item in sorted(align_entities(document.entities, units), key=lambda a: bool(a.problem)):
         start, end, problem = item.start, item.end, item.problem
@@ -78,9 +87,16 @@ def supervise(
                 problem = TOO_WIDE
         if not problem and reach.flat and not outer.add(start, end):
             problem = NESTED
+        first_problem = problems.setdefault((start, end), problem)
+        if problem == SECOND_LABEL and reach.multi_label and not reach.flat:
+            problem = None if first_problem is None else problem
         reach.count(item.entity, problem)
         if problem not in (NO_WORD, ACROSS_SENTENCES):
             for segment, gold in segments[bisect_left(ends, end) : bisect_right(starts, start)]:
                 targets = gold.targets.setdefault(segment.start, {})
-                targets.setdefault((start, end), item.entity.label)
+                label = item.entity.label
+                if targets.setdefault((start, end), label) != label:
+                    seconds = gold.second_labels.setdefault(segment.start, [])
+                    if ((start, end), label) not in seconds:
+                        seconds.append(((start, end), label))
     return golds

@@ -128,6 +128,7 @@ def _summary(folder: Path) -> str:
         f"{title}: {metrics[key]:.2%}"
         for key, title in (
             ("best_validation_f1", "Dev F1"),
+            ("tuned_validation_f1", f"Dev F1 at the threshold {metrics.get('tuned_threshold')}"),
             ("best_validation_proposal_recall", "Dev proposal recall"),
             ("test_f1", "Test F1"),
             ("test_proposal_recall", "Test proposal recall"),

@@ -30,7 +30,7 @@ class PassageReader(DatasetReader):
         context can do without.
     token_indexers: for the model's `word_embedder`.
     format, read_options: as the flags of `allennlp convert`.
-    max_width, flat: the model's limits, only to count the entities out of its reach.
+    max_width, flat, multi_label: the model's limits, only to count the entities out of its reach.
 
     Every distributed worker reads everything; `PassageSampler` deals out the batches.
     """
@@ -51,6 +51,7 @@ class PassageReader(DatasetReader):
         max_width: int | None = None,
         flat: bool = False,
         max_instances: int | None = None,
+        multi_label: bool = False,
     ) -> None:
         super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
         self._set_distributed_info(None)
@@ -64,12 +65,13 @@ class PassageReader(DatasetReader):
         self.read_options = read_options or {}
         self.max_width = max_width
         self.flat = flat
+        self.multi_label = multi_label
 
     def _read(self, file_path: str | list[str]) -> Iterator[Instance]:
         names = file_path if isinstance(file_path, list) else [file_path]
         for name in names:
             source = find_source(str(name), self.format, self.read_options)
-            reach = Reach(self.max_width, self.flat)
+            reach = Reach(self.max_width, self.flat, multi_label=self.multi_label)
             words = 0
             for document in source.read():
                 units = self.builder.units(document)

@@ -19,7 +19,7 @@ from span_ner.export.quantization import quantize
 from span_ner.export.tracing import AXES, trace
 from span_ner.modules.span_extractors import RegionMaxExtractor
 from span_ner.predictors.torch_backend import TorchBackend
-from span_ner.runtime.folder import ENCODER, HEAD, TOKENIZER, Manifest, write_manifest
+from span_ner.runtime.folder import ENCODER, HEAD, MULTI_LABEL, TOKENIZER, Manifest, write_manifest
 from span_ner.runtime.word_inputs import VECTOR_FILES, CharacterIds
 
 # Of unequal lengths, so that no two axes look alike to the exporter.
@@ -58,6 +58,8 @@ class Contents:
         group = next(sentence_groups(passages))
         inputs = {"word_indices": group.word_indices, "mask": group.mask}
         self.head, _ = trace(head, vectors | _tensors(inputs) | {"threshold": torch.tensor(0.0)})
+        if model.multi_label:
+            onnx.helper.set_model_props(self.head, {MULTI_LABEL: "true"})
         self.threshold = head.default_threshold if model.threshold is None else model.threshold
         self.int8 = False
 

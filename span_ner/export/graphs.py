@@ -12,7 +12,7 @@ from span_ner.models.region_proposer import RegionProposer
 from span_ner.models.span_model import Analysis, Found, SpanModel
 from span_ner.models.two_stage import DEFAULT_THRESHOLD, TwoStage, accepted_regions
 from span_ner.modules.region_classifier import RegionLogits
-from span_ner.modules.span_grid import NO_ENTITY, span_mask
+from span_ner.modules.span_grid import NO_ENTITY, span_mask, type_leads
 from span_ner.modules.word_encoder import Sentences, WordEncoder
 from span_ner.runtime.folder import NO_THRESHOLD
 
@@ -81,7 +81,7 @@ class HeadGraph(nn.Module):
 
 
 class BiaffineHead(HeadGraph):
-    """Both rules of `best_classes` in one graph, with no softmax over the grid.
+    """Both rules of `best_classes`, or of `likely_labels`, with no softmax over the grid.
 
     A type of probability p leads "no entity" by at least log(p / (1 - p)), so one comparison
     finds the few cells that can reach the threshold.
@@ -99,10 +99,22 @@ class BiaffineHead(HeadGraph):
         cells = _cells((leads > least_lead) & span_mask(sentences.mask))
         # (candidates, classes)
         logits = logits[cells[:, 0], cells[:, 1], cells[:, 2]]
+        if self.model.multi_label:
+            return self._labels(cells, type_leads(logits), threshold)
         ranks, types = logits[:, NO_ENTITY + 1 :].max(dim=1)
         scores = (ranks - logits.logsumexp(dim=1)).exp()
         spans = torch.cat([cells, types.unsqueeze(1) + 1], dim=1)
         keep = (scores >= threshold) & (torch.arange(cells.size(0)) > 0)
+        return Found(spans[keep], scores[keep], ranks[keep])
+
+    def _labels(self, cells: Tensor, leads: Tensor, threshold: Tensor) -> Found:
+        """`leads` is (candidates, labels)."""
+        order = torch.arange(cells.size(0) * leads.size(1))
+        rows, types = order // leads.size(1), order % leads.size(1)
+        spans = torch.cat([cells[rows], types.unsqueeze(1) + 1], dim=1)
+        ranks = leads.flatten()
+        scores = ranks.sigmoid()
+        keep = (scores >= threshold) & ((ranks > 0) | (threshold >= 0)) & (rows > 0)
         return Found(spans[keep], scores[keep], ranks[keep])
 
 

@@ -1,17 +1,18 @@
 """Yu, Bohnet and Poesio 2020: Named Entity Recognition as Dependency Parsing."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from allennlp.common import Lazy
-from allennlp.data import Vocabulary
+from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.nn import InitializerApplicator
 from torch import Tensor
 
 from span_ner.models.span_model import Analysis, Found, SpanModel
 from span_ner.modules.cpu_kernels import use_cpu_kernels
-from span_ner.modules.span_grid import NO_ENTITY, span_mask
+from span_ner.modules.span_grid import NO_ENTITY, span_mask, type_leads
 from span_ner.modules.span_loss import SpanLoss
 from span_ner.modules.span_scorers import SpanScorer
 from span_ner.modules.word_encoder import Sentences
@@ -35,8 +36,12 @@ class Biaffine(SpanModel):
         )
         use_cpu_kernels(self.scorer)
         self.loss = loss or SpanLoss()
+        self.multi_label = self.loss.sigmoid
         if initializer is not None:
             initializer(self)
+
+    def encode(self, batch: dict[str, Any], words: TextFieldTensors | None) -> Iterator[Sentences]:
+        return self.encoder(batch, words, tight=getattr(self.scorer, "grid", None) is not None)
 
     def analyse(
         self, sentences: Sentences, targets: Tensor | None, threshold: float | None
@@ -48,7 +53,8 @@ class Biaffine(SpanModel):
         if targets is not None:
             analysis.losses["spans"] = self.loss(logits, spans, targets), 0
         if not self.training:
-            analysis.found = best_classes(logits.float(), spans, threshold)
+            find = likely_labels if self.multi_label else best_classes
+            analysis.found = find(logits.float(), spans, threshold)
         return analysis
 
 
@@ -65,3 +71,13 @@ def best_classes(logits: Tensor, spans: Tensor, threshold: float | None) -> Foun
     ranks, types = logits[:, NO_ENTITY + 1 :].max(dim=-1)
     scores = (ranks - logits.logsumexp(dim=-1)).exp()
     return Found(torch.cat([cells, types.unsqueeze(1) + 1], dim=1), scores, ranks)
+
+
+def likely_labels(logits: Tensor, spans: Tensor, threshold: float | None) -> Found:
+    """Every label of every span whose sigmoid is over a half, or else reaches `threshold`."""
+    leads = type_leads(logits)
+    keep = leads > 0 if threshold is None else leads.sigmoid() >= threshold
+    keep = keep & spans.unsqueeze(-1)
+    found, ranks = keep.nonzero(), leads[keep]
+    found[:, 3] += 1  # labels -> classes
+    return Found(found, ranks.sigmoid(), ranks)

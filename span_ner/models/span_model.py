@@ -13,7 +13,7 @@ from allennlp.nn import RegularizerApplicator
 from allennlp.nn.parallel import DdpAccelerator
 from torch import Tensor
 
-from span_ner.assets import check_manifest, is_restoring, restoring, write_manifest
+from span_ner.assets import check_manifest, is_restoring, restoring, tuned_threshold, write_manifest
 from span_ner.dataset_readers.fields import LABELS
 from span_ner.decoding import ScoredSpan, check_clash_rule, decode
 from span_ner.errors import UserError
@@ -54,6 +54,7 @@ class SpanModel(Model):
 
     default_predictor = "span_ner"
     max_width: int | None = None
+    multi_label = False  # whether a span may have several labels
 
     def __init__(
         self,
@@ -70,6 +71,8 @@ class SpanModel(Model):
         self.encoder = encoder
         self.clash = check_clash_rule(clash)
         self.threshold = threshold
+        if threshold is None and serialization_dir is not None and is_restoring():
+            self.threshold = tuned_threshold(serialization_dir)
         self.cpu_bf16 = cpu_bf16 and torch.cpu._is_avx512_bf16_supported()
         by_index = vocab.get_index_to_token_vocabulary(LABELS)
         self.labels = [by_index[index] for index in range(len(by_index))]
@@ -153,7 +156,7 @@ class SpanModel(Model):
         targets = [
             (row, start - segment.start, end - 1 - segment.start, index)
             for row, (passage, segment) in enumerate(sentences.group.rows)
-            for (start, end), label in gold[passage].targets.get(segment.start, {}).items()
+            for (start, end), label in gold[passage].labelled(segment.start, self.multi_label)
             if (index := self.class_of(label))
         ]
         return torch.tensor(targets, dtype=torch.long, device=sentences.mask.device).reshape(-1, 4)

@@ -12,11 +12,21 @@ def span_widths(mask: Tensor) -> Tensor:
     return positions.unsqueeze(0) - positions.unsqueeze(1) + 1
 
 
+def bucketed_widths(mask: Tensor, count: int) -> Tensor:
+    """(words, words): 0 for a span of one word, and so on; the widest share `count` - 1."""
+    return (span_widths(mask) - 1).clamp(0, count - 1)
+
+
 def span_mask(mask: Tensor, max_width: int | None = None) -> Tensor:
     """(sentences, words) -> (sentences, words, words): the cells that are spans."""
     widths = span_widths(mask)
     allowed = widths > 0 if max_width is None else (widths > 0) & (widths <= max_width)
     return allowed & mask.unsqueeze(1)
+
+
+def type_leads(logits: Tensor) -> Tensor:
+    """(..., classes) -> (..., labels): each one's log odds against "no entity"."""
+    return logits[..., NO_ENTITY + 1 :] - logits[..., NO_ENTITY : NO_ENTITY + 1]
 
 
 def class_grid(mask: Tensor, targets: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from allennlp.common import FromParams
 from torch import Tensor, nn
 
 from span_ner.errors import UserError
-from span_ner.modules.span_grid import NO_ENTITY
+from span_ner.modules.span_grid import NO_ENTITY, type_leads
 
 
 class SpanLoss(nn.Module, FromParams):
@@ -14,10 +14,24 @@ class SpanLoss(nn.Module, FromParams):
     Boundary smoothing (Zhu and Li 2022): a gold span keeps 1 - `smoothing`. For each distance d
     up to D = `smoothing_distance`, smoothing / D is shared among the 4d spans whose start and end
     shifts add up to d. Shares on impossible spans return to the gold span.
+
+    With `sigmoid`, each label is a yes-or-no question, so a span may have several.
+    With `negatives`, training counts only so many random non-entities for each entity of a
+    sentence, or for the sentence if it has none. Spans that smoothing reaches always count.
     """
 
-    def __init__(self, smoothing: float = 0.0, smoothing_distance: int = 1) -> None:
+    def __init__(
+        self,
+        smoothing: float = 0.0,
+        smoothing_distance: int = 1,
+        sigmoid: bool = False,
+        negatives: int | None = None,
+    ) -> None:
         super().__init__()
+        if negatives is not None and negatives < 1:
+            raise UserError("negatives must be 1 or more, or null to train on every span.")
+        self.sigmoid = sigmoid
+        self.negatives = negatives
         if not 0 <= smoothing < 1 or smoothing_distance < 1:
             raise UserError("smoothing must be from 0 to below 1, and its distance 1 or more.")
         reach = range(-smoothing_distance, smoothing_distance + 1) if smoothing else range(0)
@@ -29,7 +43,15 @@ class SpanLoss(nn.Module, FromParams):
     def forward(self, logits: Tensor, spans: Tensor, targets: Tensor) -> Tensor:
         """`spans` masks the grid; `targets` is (entities, 4): row, first word, last word, class."""
         wanted = self.distribution(spans, targets, logits.size(-1))
-        return nn.functional.cross_entropy(logits[spans].float(), wanted[spans], reduction="sum")
+        if self.training and self.negatives is not None:
+            spans = _sampled(spans, wanted, targets, self.negatives)
+        # (spans, classes)
+        logits, wanted = logits[spans].float(), wanted[spans]
+        if self.sigmoid:
+            return nn.functional.binary_cross_entropy_with_logits(
+                type_leads(logits), wanted[:, NO_ENTITY + 1 :], reduction="sum"
+            )
+        return nn.functional.cross_entropy(logits, wanted, reduction="sum")
 
     def distribution(self, spans: Tensor, targets: Tensor, num_classes: int) -> Tensor:
         """(sentences, words, words, classes): the probabilities to train towards."""
@@ -46,4 +68,13 @@ class SpanLoss(nn.Module, FromParams):
         wanted.index_put_((rows, firsts, lasts, classes), kept, accumulate=True)
         total = wanted.sum(dim=-1)
         wanted[..., NO_ENTITY] = (1 - total).clamp(min=0)
-        return wanted / total.clamp(min=1).unsqueeze(-1)
+        return wanted.clamp(max=1) if self.sigmoid else wanted / total.clamp(min=1).unsqueeze(-1)
+
+
+def _sampled(spans: Tensor, wanted: Tensor, targets: Tensor, negatives: int) -> Tensor:
+    """(sentences, words, words): the spans with a share of an entity, and a draw of the rest."""
+    positive = wanted[..., NO_ENTITY + 1 :].amax(dim=-1) > 0
+    entities = targets[:, 0].bincount(minlength=len(spans)).clamp(min=1)
+    lots = torch.rand(spans.shape, device=spans.device).masked_fill(positive | ~spans, 2)
+    places = lots.flatten(1).argsort(dim=1).argsort(dim=1).reshape(spans.shape)
+    return spans & (positive | (places < negatives * entities[:, None, None]))

@@ -22,6 +22,7 @@ class TorchBackend:
         self.labels = model.labels
         self.clash = model.clash
         self.max_width = model.max_width
+        self.multi_label = model.multi_label
         self.device = next(model.parameters()).device
         self.batch_pieces = BATCH_PIECES.get(self.device.type, 4_096)
 

@@ -11,7 +11,14 @@ from span_ner.batching import piece_arrays, sentence_groups
 from span_ner.decoding import ScoredSpan
 from span_ner.passages import Passage, PassageBuilder, PassageSettings
 from span_ner.pieces import PieceEncoder
-from span_ner.runtime.folder import ENCODER, HEAD, TOKENIZER, listed_file, read_manifest
+from span_ner.runtime.folder import (
+    ENCODER,
+    HEAD,
+    MULTI_LABEL,
+    TOKENIZER,
+    listed_file,
+    read_manifest,
+)
 from span_ner.runtime.sessions import CPU, Graph, choose_provider, thread_count
 from span_ner.runtime.word_inputs import load_word_inputs
 
@@ -43,6 +50,7 @@ class OnnxBackend:
         per_run = threads if manifest.encoder_width >= MIN_SHARED_WIDTH else 1
         self.encoder = Graph(listed_file(folder, manifest, ENCODER), provider, per_run)
         self.head = Graph(listed_file(folder, manifest, HEAD), provider, threads=1)
+        self.multi_label = MULTI_LABEL in self.head.metadata
         on_cpu = provider[0] == CPU
         self.workers = threads // per_run if on_cpu else 1
         self.run_pieces = CPU_RUN_PIECES if on_cpu else GPU_RUN_PIECES

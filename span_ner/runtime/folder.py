@@ -17,6 +17,7 @@ HEAD = "head.onnx"  # word vectors -> candidate spans
 TOKENIZER = "tokenizer.json"
 MODEL_CARD = "README.md"  # has no checksum: it is there to be edited
 
+MULTI_LABEL = "multi_label"  # a key in the metadata of a head that may give a span several labels
 NO_THRESHOLD = -1.0  # as the head's `threshold`: the best type must beat "no entity"
 
 

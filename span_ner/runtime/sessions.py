@@ -86,6 +86,7 @@ class Graph:
                 f"and the CUDA libraries. {_USE_CPU}."
             )
         self.name = path.name
+        self.metadata = self.session.get_modelmeta().custom_metadata_map
         self.inputs = [node.name for node in self.session.get_inputs()]
         self.outputs = [node.name for node in self.session.get_outputs()]
 

@@ -31,6 +31,8 @@ def write_model_card(
         "seed": config.get("random_seed"),
         "span_ner": version("span-ner"),
     }
+    if "tuned_threshold" in metrics:
+        recipe["threshold"] = f"{metrics['tuned_threshold']:g}, tuned on dev"
     data = [[split, _short(config[_DATA[split]]), size] for split, size in sizes.items()]
     scores = []
     kind = "proposal_" if model["type"] == "region_proposer" else ""

@@ -79,6 +79,11 @@ def test_frozen_encoder_with_bilstm_characters_and_vectors(train):
     assert_exports_alike(train(*YU))
 
 
+def test_grid_layers_and_sigmoids(train):
+    settings = ["grid_blocks=2", "grid_channels=8", "width_embedding=4", "sigmoid=true"]
+    assert_exports_alike(train(BIAFFINE, *(f"--set={setting}" for setting in settings)))
+
+
 def test_no_transformer(train, capsys):
     run = train(*YU, "--with=no_bert")
     assert main(["export", str(run), str(run.with_name("export")), "--int8"]) == 1

@@ -37,6 +37,7 @@ local settings = {
   head:: error 'Import the template of an architecture.',
   clash:: 'nested',  // or 'flat' or 'none'
   threshold:: null,  // the least score that an entity needs; null is the architecture's own rule
+  tune_threshold:: false,  // after training, take the threshold with the best F1 on dev
 
   // Training
   continue_from:: null,  // a model whose weights training starts from; new labels are added
@@ -88,6 +89,7 @@ settings {
     read_options: $.read_options,
     max_width: std.get($, 'max_width'),
     flat: $.clash == 'flat' || $.head.type == 'tagger',
+    [if std.get(std.get($.head, 'loss', {}), 'sigmoid', false) then 'multi_label']: true,
     token_indexers: {
       [if has_vectors then 'vectors']: { type: 'word_vectors' } + vector_file,
       [if $.characters then 'characters']: { type: 'characters', min_padding_length: 1 },
@@ -115,6 +117,8 @@ settings {
 
   assert !(distributed && $.score_test) :
          'score_test needs a single device. Run `allennlp evaluate` after training.',
+  assert !($.tune_threshold && $.head.type == 'region_proposer') :
+         'tune_threshold is for a model that gives entities. A proposer is tuned by class_weights.',
 
   type: 'span_ner',
   random_seed: $.seed,
@@ -147,7 +151,7 @@ settings {
       dropout: $.input_dropout,
     },
     clash: $.clash,
-    threshold: $.threshold,
+    threshold: if !$.tune_threshold then $.threshold,
     cpu_bf16: $.cpu_bf16,
   },
 
@@ -170,7 +174,8 @@ settings {
       { type: 'progress' },
       { type: 'console_logger', should_log_inputs: false },
       { type: 'tensorboard', should_log_parameter_statistics: false, should_log_learning_rate: true },
-    ] + if device == 'mps' then [{ type: 'move', device: device }] else [],
+    ] + (if device == 'mps' then [{ type: 'move', device: device }] else [])
+      + (if $.tune_threshold then [{ type: 'tune_threshold' }] else []),
     use_amp: $.gpu_precision != 'fp32',  // dropped where the device turns out to be a CPU
     [if $.gpu_precision == 'bf16' || $.gpu_precision == 'fp16' then 'amp_dtype']: $.gpu_precision,
     run_confidence_checks: false,

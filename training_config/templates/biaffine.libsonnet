@@ -2,12 +2,30 @@
 local settings = {
   language:: 'en',
   scorer:: { type: 'biaffine', hidden_dim: 150, dropout: 0.2 },
+
+  // Later work. The paper has none of these.
   smoothing:: 0,  // boundary smoothing (Zhu and Li 2022)
+  smoothing_distance:: 1,
+  width_embedding:: 0,  // how many widths have one; wider spans share the last
+  grid_blocks:: 0,  // 3 x 3 convolutions over the span grid (Yan et al., CNN-NER)
+  grid_channels:: 32,  // the features of a span, for the two above
+  sigmoid:: false,  // one for each label, so that a span can have several
+  negatives:: null,  // train on so many non-entities for each entity; null for all
 };
 
 (import 'base.libsonnet') + settings + {
   fields+:: std.objectFieldsAll(settings),
-  head:: { type: 'biaffine', scorer: $.scorer, loss: { smoothing: $.smoothing } },
+  local grid = { channels: $.grid_channels, widths: $.width_embedding, blocks: $.grid_blocks },
+  head:: {
+    type: 'biaffine',
+    scorer: $.scorer { [if grid.widths != 0 || grid.blocks != 0 then 'grid']: grid },
+    loss: {
+      smoothing: $.smoothing,
+      [if $.smoothing_distance != 1 then 'smoothing_distance']: $.smoothing_distance,
+      [if $.sigmoid then 'sigmoid']: true,
+      [if $.negatives != null then 'negatives']: $.negatives,
+    },
+  },
 
   encoder:: 'google-bert/' + if $.language == 'en' then 'bert-large-cased' else 'bert-base-multilingual-cased',
   fine_tune:: false,

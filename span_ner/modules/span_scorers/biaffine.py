@@ -1,11 +1,13 @@
 """Yu et al. 2020, section 3."""
 
 import torch
+from allennlp.common import Lazy
 from allennlp.modules import InputVariationalDropout
 from allennlp.nn import Activation
 from torch import Tensor, nn
 
-from span_ner.modules.span_grid import span_widths
+from span_ner.modules.grid_layers import GridLayers
+from span_ner.modules.span_grid import bucketed_widths
 from span_ner.modules.span_scorers.span_scorer import SpanScorer
 
 
@@ -16,6 +18,7 @@ class BiaffineScorer(SpanScorer):
     h_s and h_e are the start and end layers; with `hidden_dim` null they are the words themselves.
     A 1 is appended to both, so that one tensor holds U, W and b. It starts at zero.
     `width_buckets` adds a bias for each width and class; wider spans share the last one.
+    With `grid`, r(i, j) is a span's features, which those layers turn into its logits.
     """
 
     def __init__(
@@ -26,6 +29,7 @@ class BiaffineScorer(SpanScorer):
         activation: Activation | None = None,
         dropout: float = 0.0,
         width_buckets: int = 0,
+        grid: Lazy[GridLayers] | None = None,
     ) -> None:
         super().__init__()
         self.start_layer = nn.Linear(input_dim, hidden_dim) if hidden_dim else nn.Identity()
@@ -33,7 +37,9 @@ class BiaffineScorer(SpanScorer):
         self.activation = activation if activation and hidden_dim else nn.Identity()
         self.dropout = InputVariationalDropout(dropout)
         side = (hidden_dim or input_dim) + 1
-        self.weight = nn.Parameter(torch.zeros(side, num_classes, side))
+        self.grid = None if grid is None else grid.construct(num_classes=num_classes)
+        outputs = num_classes if self.grid is None else self.grid.channels
+        self.weight = nn.Parameter(torch.zeros(side, outputs, side))
         self.width_bias = None
         if width_buckets:
             self.width_bias = nn.Parameter(torch.zeros(width_buckets, num_classes))
@@ -44,12 +50,14 @@ class BiaffineScorer(SpanScorer):
             nn.functional.pad(self.dropout(self.activation(layer(words))), (0, 1), value=1.0)
             for layer in (self.start_layer, self.end_layer)
         )
-        side, num_classes, _ = self.weight.shape
-        # (sentences, words * classes, side)
+        side, outputs, _ = self.weight.shape
+        # (sentences, words * outputs, side)
         left = (starts @ self.weight.flatten(1)).reshape(words.size(0), -1, side)
-        # (sentences, first word, last word, classes)
-        logits = (left @ ends.transpose(1, 2)).unflatten(1, (-1, num_classes)).transpose(2, 3)
+        # (sentences, first word, last word, outputs)
+        logits = (left @ ends.transpose(1, 2)).unflatten(1, (-1, outputs)).transpose(2, 3)
+        if self.grid is not None:
+            logits = self.grid(logits.contiguous(), mask)
         if self.width_bias is not None:
-            buckets = (span_widths(mask) - 1).clamp(0, len(self.width_bias) - 1)
+            buckets = bucketed_widths(mask, len(self.width_bias))
             logits = logits + nn.functional.embedding(buckets, self.width_bias)
         return logits
