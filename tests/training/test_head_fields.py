@@ -1,6 +1,7 @@
 """The optional heads, from a config field to a loaded model."""
 
 import json
+import random
 
 import pytest
 
@@ -10,7 +11,7 @@ from span_ner.evaluation import evaluate
 from span_ner.formats import read_documents
 from span_ner.formats.record import to_record
 from span_ner.training.threshold import THRESHOLDS, best_threshold
-from tests.paths import CONFIGS, SAMPLE, TINY_CORPUS
+from tests.paths import CONFIGS, TINY_CORPUS
 
 BY_HEART = {
     "min_epoch_steps": 160,
@@ -69,7 +70,8 @@ def test_negatives_reach_the_loss(train, tmp_path):
 def test_the_tuned_threshold_is_the_best_of_a_plain_search(train, trained, tmp_path, name):
     """The weights stay fixed, and the gold entities are those that they give at 0.9."""
     dev, archive = tmp_path / "dev.jsonl", tmp_path / "run/model.tar.gz"
-    texts = [*read_documents(TINY_CORPUS), next(iter(read_documents(SAMPLE / "dev.jsonl")))]
+    words = " ".join(document.text for document in read_documents(TINY_CORPUS)).split()
+    texts = [" ".join(random.Random(seed).sample(words, 12)) for seed in range(40)]
     documents = list(span_ner.load(trained(name)).pipe(texts, threshold=0.9))
     dev.write_text("".join(json.dumps(to_record(document)) + "\n" for document in documents))
     fixed = {"continue_from": trained(name), "learning_rate": 0, "encoder_learning_rate": 0}
