@@ -1,6 +1,8 @@
 """Text in, entities out, around any backend that scores spans."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -12,13 +14,19 @@ from span_ner.formats.record import from_record
 from span_ner.passages import Passage, PassageBuilder
 
 Input = str | Document | dict[str, Any]
+Pool = list[tuple[Document, list[Passage]]]
+Candidates = list[list[ScoredSpan]]  # for each passage
 
 POOL_BATCHES = 16  # `pipe` reads this many batches ahead, to put passages of like length together
 POOL_DOCUMENTS = 2_000
 
 
 class Backend(Protocol):
-    """A trained model, whatever runs it."""
+    """A trained model, whatever runs it.
+
+    It may also have `multi_label`, if a span can get several labels; `pool_batches`, in place of
+    POOL_BATCHES; and `reads_ahead`, to be called from a thread while more input is prepared.
+    """
 
     builder: PassageBuilder
     labels: list[str]
@@ -72,26 +80,35 @@ class Tagger:
             raise UserError("pipe takes many texts. For one, call tag.")
         threshold = self.threshold if threshold is None else _checked(threshold)
         flat = self.flat if flat is None else flat
-        for pool in self._pools(texts):
-            found = iter(self._score([p for _, passages in pool for p in passages], threshold))
+        for pool, candidates in self._scored(self._pools(texts), threshold):
+            found = iter(candidates)
             for document, passages in pool:
                 entities = self._entities(document.text, passages, [next(found) for _ in passages])
                 entities = outermost(entities) if flat else entities
                 yield replace(document, entities=entities, extra=dict(document.extra))
 
-    def _pools(self, texts: Iterable[Input]) -> Iterator[list[tuple[Document, list[Passage]]]]:
-        pool: list[tuple[Document, list[Passage]]] = []
+    def _scored(
+        self, pools: Iterator[Pool], threshold: float | None
+    ) -> Iterator[tuple[Pool, Candidates]]:
+        if not getattr(self.backend, "reads_ahead", False):
+            yield from ((pool, self._score(pool, threshold)) for pool in pools)
+            return
+        with ThreadPoolExecutor(1) as scorer:
+            started = ((pool, scorer.submit(self._score, pool, threshold)) for pool in pools)
+            for pool, future in _one_ahead(started):
+                yield pool, future.result()
+
+    def _pools(self, texts: Iterable[Input]) -> Iterator[Pool]:
+        pool: Pool = []
         pieces = 0
+        full = getattr(self.backend, "pool_batches", POOL_BATCHES) * self.backend.batch_pieces
         try:
             for text in texts:
                 document = as_document(text)
                 passages = self.backend.builder.build(document)
                 pool.append((document, passages))
                 pieces += sum(len(passage.pieces.ids) for passage in passages)
-                if (
-                    pieces >= POOL_BATCHES * self.backend.batch_pieces
-                    or len(pool) >= POOL_DOCUMENTS
-                ):
+                if pieces >= full or len(pool) >= POOL_DOCUMENTS:
                     yield pool
                     pool, pieces = [], 0
         except Exception:
@@ -99,8 +116,9 @@ class Tagger:
             raise
         yield pool
 
-    def _score(self, passages: list[Passage], threshold: float | None) -> list[list[ScoredSpan]]:
-        found: list[list[ScoredSpan]] = [[] for _ in passages]
+    def _score(self, pool: Pool, threshold: float | None) -> Candidates:
+        passages = [passage for _, passages in pool for passage in passages]
+        found: Candidates = [[] for _ in passages]
         sizes = [len(passage.pieces.ids) for passage in passages]
         for batch in group_by_size(sizes, self.backend.batch_pieces, self.batch_size):
             scored = self.backend.score([passages[index] for index in batch], threshold)
@@ -108,9 +126,7 @@ class Tagger:
                 found[index] = spans
         return found
 
-    def _entities(
-        self, text: str, passages: list[Passage], found: list[list[ScoredSpan]]
-    ) -> list[Entity]:
+    def _entities(self, text: str, passages: list[Passage], found: Candidates) -> list[Entity]:
         """Clashes are settled over the whole document, as a long sentence spans passages."""
         offsets = {
             (span.start, span.end): passage.characters(span.start, span.end)
@@ -135,6 +151,20 @@ def as_document(text: Input) -> Document:
     if isinstance(text, dict):
         return from_record({key: value for key, value in text.items() if key != "entities"})
     raise UserError(f"Give a string, a Document or a record to tag, not {type(text).__name__}.")
+
+
+def _one_ahead(items: Iterator[tuple[Pool, Future]]) -> Iterator[tuple[Pool, Future]]:
+    """Gives each item only once the next is made. One that was made before an error comes first."""
+    waiting: deque[tuple[Pool, Future]] = deque()
+    try:
+        for item in items:
+            waiting.append(item)
+            if len(waiting) > 1:
+                yield waiting.popleft()
+    except Exception:
+        yield from waiting
+        raise
+    yield from waiting
 
 
 def _checked(threshold: float | None) -> float | None:

@@ -21,9 +21,11 @@ from span_ner.runtime.folder import (
 )
 from span_ner.runtime.sessions import CPU, Graph, choose_provider, thread_count
 from span_ner.runtime.word_inputs import load_word_inputs
+from span_ner.tagger import POOL_BATCHES
 
 CPU_RUN_PIECES, GPU_RUN_PIECES = 256, 16_384  # the most pieces in one call of the encoder
 BATCH_PIECES_PER_THREAD = 4_096
+CPU_POOL_BATCHES = 1  # there is no padding to save, and the threads should get work soon
 MIN_SHARED_WIDTH = 768  # a narrower encoder's products are too small to share among threads
 
 
@@ -55,6 +57,8 @@ class OnnxBackend:
         self.workers = threads // per_run if on_cpu else 1
         self.run_pieces = CPU_RUN_PIECES if on_cpu else GPU_RUN_PIECES
         self.batch_pieces = max(self.run_pieces, self.workers * BATCH_PIECES_PER_THREAD)
+        self.pool_batches = CPU_POOL_BATCHES if on_cpu else POOL_BATCHES
+        self.reads_ahead = threads > 1
 
         pieces = PieceEncoder(listed_file(folder, manifest, TOKENIZER))
         self.builder = PassageBuilder(pieces, PassageSettings(**manifest.passages))

@@ -1,4 +1,5 @@
 import json
+import operator
 import subprocess
 import sys
 
@@ -57,6 +58,29 @@ def test_omp_num_threads_bounds_the_threads(exported, monkeypatch, shared_width,
     per_run = tagger.backend.encoder.session.get_session_options().intra_op_num_threads
     assert (tagger.backend.workers, per_run) == split
     assert tagger.tag(NESTED).entities[0].text == "The Bank of China"
+
+
+def test_reading_ahead_keeps_order_laziness_and_the_documents_before_an_error(
+    exported, monkeypatch
+):
+    folder = exported("biaffine", "--int8")
+    texts = [f"{NESTED} " * (n % 4) + f"Day {n}." for n in range(40)]
+    outputs = []
+    for threads in (1, 3):
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+        tagger = span_ner.load(folder)
+        assert tagger.backend.reads_ahead == (threads > 1)
+        tagger.backend.batch_pieces = 100  # many pools
+        source = iter([*texts, 5])
+        stream = tagger.pipe(source)
+        documents = [next(stream)]
+        assert operator.length_hint(source) > 25
+        with pytest.raises(UserError, match="not int"):
+            for document in stream:
+                documents.append(document)
+        assert [document.text for document in documents] == texts
+        outputs.append(documents)
+    assert outputs[0] == outputs[1] and outputs[0][1].entities
 
 
 @pytest.mark.parametrize(
