@@ -15,7 +15,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tagging_parts import report
-from tagging_parts.measuring import SCALING, SLOW_PEERS, SYSTEMS, Bench, count_words, evenly_spaced
+from tagging_parts.measuring import (
+    CLOSE_SYSTEMS,
+    SCALING,
+    SLOW_PEERS,
+    SYSTEMS,
+    Bench,
+    count_words,
+    evenly_spaced,
+)
 from tagging_parts.workspace import Workspace, say
 
 from span_ner.devices import processor_name
@@ -70,7 +78,12 @@ def measure(args: argparse.Namespace, workspace: Workspace) -> int:
             say(str(error))
             failed.append(name)
 
-    targets = list(report.targets(rows, scaling, corpus))
+    turns = {}
+    if len(close := {name: jobs[name] for name in CLOSE_SYSTEMS if name in rows}) > 1:
+        say(f"Measuring {', '.join(close)} in turns")
+        turns = bench.in_turns(close)
+
+    targets = list(report.targets(rows, turns, scaling, corpus))
     setting = (
         f"{args.data}: {len(corpus):,} documents, {count_words(corpus):,} words. "
         f"{processor_name()}, threads: {args.threads}, {args.clock} clock, "
@@ -86,6 +99,7 @@ def measure(args: argparse.Namespace, workspace: Workspace) -> int:
             name: {key: value for key, value in vars(row).items() if key != "predicted"}
             for name, row in rows.items()
         },
+        "seconds_in_turns": turns,
         "scaling": scaling,
         "targets": [asdict(target) for target in targets],
         "failed": failed,

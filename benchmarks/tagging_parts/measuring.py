@@ -11,7 +11,6 @@ from span_ner.errors import UserError
 from span_ner.scoring import score_documents
 from tagging_parts.workspace import PIPELINE_MODEL, Workspace, archive_of
 
-# Systems that a bar compares closely are neighbours, so that they run on a like machine.
 SYSTEMS = {
     "encoder": "Bare encoder, torch",
     "biaffine": "Biaffine, torch",
@@ -28,6 +27,9 @@ SYSTEMS = {
     "spacy": "spaCy's span categoriser",
 }
 SLOW_PEERS = ("pipeline-fp32", "spanmarker-fp32")
+# A bar compares these so closely that a slow spell of the machine would decide it.
+CLOSE_SYSTEMS = ("encoder", "biaffine", "two_stage", "tagger")
+TURNS = 10
 SCALING = {"scaling-torch": "biaffine", "scaling-int8": "biaffine-int8"}
 COPIES = 10
 DTYPES = {"fp32": "float32", "bf16": "bfloat16"}
@@ -124,6 +126,15 @@ class Bench:
             training=job.get("training"),
             predicted=predicted,
         )
+
+    def in_turns(self, jobs: dict[str, dict[str, Any]]) -> dict[str, float]:
+        """Each system's seconds for the corpus, in one process where they take turns."""
+        texts = [document.text for document in self.corpus]
+        parts = [texts[start::TURNS] for start in range(min(TURNS, len(texts)))]
+        arguments = {"jobs": jobs, "parts": parts, "clock": self.workspace.clock}
+        job = {"entry": "worker:in_turns", "arguments": arguments}
+        result = self.workspace.run(job, offline=True)
+        return {name: result[name] for name in jobs}
 
     def scaling(self, job: dict[str, Any], indices: list[int]) -> dict[str, Any]:
         """The seconds for these documents and for ten copies, apart and joined into one."""

@@ -22,13 +22,20 @@ class Target:
 
 
 def targets(
-    rows: dict[str, Row], scaling: dict[str, dict[str, Any]], corpus: list[Document]
+    rows: dict[str, Row],
+    turns: dict[str, float],
+    scaling: dict[str, dict[str, Any]],
+    corpus: list[Document],
 ) -> Iterator[Target]:
     def speed(measure: str, ours: str, other: str, least: float, same_encoder: bool) -> Target:
         target = Target(measure, f"{least:g} or more")
         if ours in rows and other in rows:
             target.value = rows[ours].words_per_second / rows[other].words_per_second
-            target.met, target.shown = target.value >= least, f"{target.value:.2f}"
+            target.shown = f"{target.value:.2f}"
+            if ours in turns and other in turns:
+                target.value = turns[other] / turns[ours]
+                target.shown = f"{target.value:.2f} in turns ({target.shown} by the rows above)"
+            target.met = target.value >= least
             if same_encoder and rows[ours].encoder != rows[other].encoder:
                 target.met, target.shown = False, f"{target.shown}, on different encoders"
         return target

@@ -47,11 +47,29 @@ def measure(system: System, job: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def in_turns(jobs: dict[str, Any], parts: list[list[str]], clock: str) -> dict[str, float]:
+    """Each system's seconds for all the parts. All tag one part before any tags the next."""
+    systems = {name: call(job) for name, job in jobs.items()}
+    for system in systems.values():
+        system.tag(system.ready(parts[0][:WARM_UP_DOCUMENTS]))
+    seconds = dict.fromkeys(systems, 0.0)
+    for number, part in enumerate(parts):
+        for name in list(systems)[:: -1 if number % 2 else 1]:
+            ready = systems[name].ready(part)
+            started = now(clock)
+            systems[name].tag(ready)
+            seconds[name] += now(clock) - started
+    return seconds
+
+
+def call(job: dict[str, Any]) -> Any:
+    module, _, name = job["entry"].partition(":")
+    return getattr(importlib.import_module(f"tagging_parts.{module}"), name)(**job["arguments"])
+
+
 def main() -> None:
     job = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
-    module, _, name = job["entry"].partition(":")
-    entry = getattr(importlib.import_module(f"tagging_parts.{module}"), name)
-    result = entry(**job["arguments"])
+    result = call(job)
     if "inputs" in job:
         result = measure(result, job)
     Path(sys.argv[2]).write_text(json.dumps(result), encoding="utf-8")
