@@ -1,0 +1,31 @@
+"""What users stored with an earlier release opens, and gives what it gave then."""
+
+import json
+
+import pytest
+
+import span_ner
+from tests.paths import ROOT
+
+CASES = [
+    pytest.param(file.parent / name, stored["text"], entities, id=f"{file.parent.name}-{name}")
+    for file in sorted(ROOT.glob("fixtures/stored/*/expected.json"))
+    for stored in [json.loads(file.read_text())]
+    for name, entities in stored["entities"].items()
+]
+
+
+@pytest.mark.parametrize(("model", "text", "wanted"), CASES)
+def test_a_stored_model_predicts_as_it_did(model, text, wanted):
+    found = span_ner.load(model).tag(text).entities
+    assert [list(entity.key) for entity in found] == [entity[:3] for entity in wanted]
+    assert [e.score for e in found] == pytest.approx([entity[3] for entity in wanted], abs=1e-3)
+
+
+def test_every_format_version_has_stored_models():
+    from span_ner import assets
+    from span_ner.runtime import folder
+
+    newest = max(assets.FORMAT_VERSION, folder.FORMAT_VERSION)
+    stored = {case.values[0].parent.name for case in CASES}
+    assert stored == {f"version_{number}" for number in range(1, newest + 1)}
