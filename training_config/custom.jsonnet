@@ -1,14 +1,12 @@
 // Your own train, dev and test files in the data folder, on a GPU.
 // For a language other than English: --set encoder=FacebookAI/xlm-roberta-base
-(import 'templates/cpu_biaffine.libsonnet') + {
-  corpus:: 'custom',
+(import 'templates/cpu_biaffine.libsonnet') + (import 'templates/own_data.libsonnet') + {
   encoder:: 'FacebookAI/roberta-base',
   word_shapes:: false,
   train_piece_embeddings:: true,
   attention_dropout:: null,
   passage_pieces:: 256,
   margin:: 64,
-  split_hyphens:: true,
   epochs:: 20,
   min_epoch_steps:: 25,
   batch_pieces:: 1536,

@@ -1,8 +1,11 @@
 """Training that starts from an earlier model, on new data that may have new labels."""
 
+import copy
 import json
+import logging
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import torch
 from allennlp.data import Instance, Vocabulary
@@ -15,6 +18,8 @@ from span_ner.errors import UserError
 from span_ner.hub import find_model
 from span_ner.pretrained import same_tokenizer
 
+logger = logging.getLogger(__name__)
+
 
 @Vocabulary.register("continued", constructor="from_model")
 class ContinuedVocabulary(Vocabulary):
@@ -24,6 +29,30 @@ class ContinuedVocabulary(Vocabulary):
     def from_model(cls, instances: Iterable[Instance], archive: str) -> Vocabulary:
         with opened(find_model(archive)) as folder:
             return Vocabulary.from_files_and_instances(instances, str(folder / "vocabulary"))
+
+
+def with_earlier_grid(config: dict[str, Any]) -> dict[str, Any]:
+    """The config with its initial model's grid layers, which the recipe may have gained since."""
+    if not config.get("initial_model") or _biaffine_scorer(config) is None:
+        return config
+    with opened(find_model(config["initial_model"])) as folder:
+        old = _biaffine_scorer(json.loads((folder / "config.json").read_bytes()))
+    config = copy.deepcopy(config)
+    new = config["model"]["scorer"]
+    if old is not None and old.get("grid") != new.get("grid"):
+        logger.warning(
+            "width_embedding, grid_blocks and grid_channels are those of the earlier model: "
+            f"{json.dumps(old['grid']) if old.get('grid') else 'it has no grid layers'}."
+        )
+        new.pop("grid", None)
+        if old.get("grid"):
+            new["grid"] = old["grid"]
+    return config
+
+
+def _biaffine_scorer(config: dict[str, Any]) -> dict[str, Any] | None:
+    scorer = config["model"].get("scorer") if isinstance(config.get("model"), dict) else None
+    return scorer if isinstance(scorer, dict) and scorer.get("type") == "biaffine" else None
 
 
 def copy_weights(archive: str, model: Model, run: Path) -> None:

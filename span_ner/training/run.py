@@ -14,6 +14,7 @@ from torch.multiprocessing import ProcessRaisedException
 from span_ner.devices import torch_device
 from span_ner.errors import UserError
 from span_ner.loading import import_components
+from span_ner.training.continuation import with_earlier_grid
 from span_ner.training.quiet import quiet_training
 
 
@@ -27,6 +28,7 @@ def train(
     """`options` go to `train_model`. A config that is not built on the templates runs as stock."""
     import_components(include_package)
     _check_devices(config)
+    config = with_earlier_grid(config)
     try:
         with quiet_training() if config.get("type") == "span_ner" else nullcontext():
             train_model(

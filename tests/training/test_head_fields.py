@@ -7,6 +7,7 @@ import pytest
 
 import span_ner
 from span_ner.commands.main import main
+from span_ner.configs import load_config
 from span_ner.evaluation import evaluate
 from span_ner.formats import read_documents
 from span_ner.formats.record import to_record
@@ -115,3 +116,43 @@ def test_a_bad_value_is_explained_and_does_not_block_the_next_start(
     err = capfd.readouterr().err
     assert message in err and "Traceback" not in err
     assert train() == 0
+
+
+@pytest.mark.parametrize("recipe", ["custom.jsonnet", "cpu/custom.jsonnet"])
+@pytest.mark.parametrize(
+    ("setting", "has_grid", "tunes"),
+    [
+        ("seed=2", True, True),
+        ("threshold=0.7", True, False),
+        ("dev_data=null", True, False),
+        ("train_on_dev=true", True, False),
+        ("scorer={type: 'mine'}", False, True),
+        ("scorer=mine", False, True),
+    ],
+)
+def test_the_custom_recipes_heads_give_way_to_other_settings(recipe, setting, has_grid, tunes):
+    config = load_config(CONFIGS / recipe, settings=[setting])
+    assert ("grid" in config["model"]["scorer"]) == has_grid
+    assert ({"type": "tune_threshold"} in config["trainer"]["callbacks"]) == tunes
+    assert config["model"]["threshold"] == (0.7 if setting == "threshold=0.7" else None)
+
+
+def test_a_named_scorer_stays_a_name():
+    config = load_config(CONFIGS / "cpu/custom.jsonnet", settings=["scorer=mine"])
+    assert config["model"]["scorer"] == "mine"
+
+
+def test_a_model_with_no_grid_goes_on_under_a_recipe_with_one(train, trained, tmp_path, capfd):
+    assert train("cpu/custom.jsonnet", continue_from=trained("biaffine")) == 0
+    assert "it has no grid layers" in capfd.readouterr().err
+    tagger = span_ner.load(tmp_path / "run/model.tar.gz")
+    assert tagger.backend.model.scorer.grid is None
+    assert evaluate(tagger, list(read_documents(TINY_CORPUS))).scores.micro.f1 > 0.8
+
+
+def test_a_model_keeps_its_grid_under_a_recipe_with_none(train, tmp_path):
+    assert train(grid_blocks=1, grid_channels=6) == 0
+    earlier = (tmp_path / "run").rename(tmp_path / "earlier")
+    assert train(continue_from=earlier, learning_rate=0) == 0
+    old, new = (span_ner.load(f).backend.model.scorer.grid for f in (earlier, tmp_path / "run"))
+    assert new.convolutions[0].weight.equal(old.convolutions[0].weight)

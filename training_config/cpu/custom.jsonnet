@@ -1,9 +1,7 @@
 // Your own train, dev and test files in the data folder, on a laptop.
 // For a language other than English:
 //   --set encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-(import '../templates/cpu_biaffine.libsonnet') + {
-  corpus:: 'custom',
-  split_hyphens:: true,
+(import '../templates/cpu_biaffine.libsonnet') + (import '../templates/own_data.libsonnet') + {
   epochs:: 5,
   min_epoch_steps:: 50,
 }

@@ -18,7 +18,7 @@ local settings = {
   local grid = { channels: $.grid_channels, widths: $.width_embedding, blocks: $.grid_blocks },
   head:: {
     type: 'biaffine',
-    scorer: $.scorer { [if grid.widths != 0 || grid.blocks != 0 then 'grid']: grid },
+    scorer: if grid.widths == 0 && grid.blocks == 0 then $.scorer else $.scorer { grid: grid },
     loss: {
       smoothing: $.smoothing,
       [if $.smoothing_distance != 1 then 'smoothing_distance']: $.smoothing_distance,

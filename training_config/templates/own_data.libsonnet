@@ -1,0 +1,11 @@
+// A mixin for the biaffine model on your own files, with the heads that help on little data.
+{
+  corpus:: 'custom',
+  split_hyphens:: true,
+
+  // Each head steps aside for a setting that it cannot go with.
+  local has_grid = std.isObject(self.scorer) && std.get(self.scorer, 'type') == 'biaffine',
+  width_embedding:: if has_grid then 32 else 0,
+  grid_blocks:: if has_grid then 2 else 0,
+  tune_threshold:: self.threshold == null && self.dev_data != null && !self.train_on_dev,
+}
