@@ -115,8 +115,10 @@ def _refuse_unused_fields(
             _evaluate(f"{source} + {{{json.dumps(name)}:: error 'read'}}", variables, path)
         except UserError:
             continue
-        mend = suggestion(name, known) or " It may belong to another architecture."
-        raise UserError(f"{path}: the field {name!r} is set, but this config never uses it.{mend}")
+        raise UserError(
+            f"{path}: the field {name!r} is set, but this config never uses it."
+            f"{suggestion(name, known)} It may belong to another architecture."
+        )
 
 
 def _evaluate(source: str, variables: dict[str, str], path: Path) -> Any:
