@@ -15,7 +15,12 @@ pytest.importorskip("fastapi")
 def test_serves_on_loopback_with_the_model_flags_until_interrupted(trained):
     command = [sys.executable, "-m", "span_ner", "serve", trained(), "--port", "0", "--flat"]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job ignores SIGINT, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         try:
             url = next(line for line in run.stderr if line.startswith("Serving on")).split()[-1]

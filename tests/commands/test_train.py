@@ -152,4 +152,7 @@ def test_a_run_stopped_after_its_last_checkpoint_recovers_with_all_its_metrics(t
     for name in ("metrics.json", "model.tar.gz"):
         (tmp_path / "run" / name).unlink()
     assert train("--set", "epochs=2", "--recover") == 0
-    assert metrics(tmp_path / "run") == whole
+    recovered = metrics(tmp_path / "run")
+    for clock in ("training_hours", "training_cpu_hours"):  # these go on counting
+        assert min(recovered.pop(clock), whole.pop(clock)) > 0
+    assert recovered == whole
