@@ -12,6 +12,16 @@ from tests.paths import CONFIGS, ROOT, SAMPLE, TINY_CORPUS
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+# The settings under which a tiny model learns the tiny corpus.
+BY_HEART = {
+    "min_epoch_steps": 160,
+    "learning_rate": 0.01,
+    "encoder_learning_rate": 0.003,
+    "train_piece_embeddings": "true",
+    "input_dropout": 0,
+    "lone_fraction": 0,
+}
+
 # Name -> the arguments of `allennlp train` that memorise the tiny corpus.
 TINY_MODELS = {
     "biaffine": ["cpu/biaffine_genia.jsonnet"],
@@ -77,15 +87,7 @@ def trained(tmp_path_factory, tiny_flags):
     def train(name="biaffine"):
         config, *flags = TINY_MODELS[name]
         folder = tmp_path_factory.mktemp("runs") / name
-        memorise = {
-            "min_epoch_steps": 160,
-            "learning_rate": 0.01,
-            "encoder_learning_rate": 0.003,
-            "train_piece_embeddings": "true",
-            "input_dropout": 0,
-            "lone_fraction": 0,
-        }
-        flags = [*tiny_flags, *(f"--set={k}={v}" for k, v in memorise.items()), *flags]
+        flags = [*tiny_flags, *(f"--set={k}={v}" for k, v in BY_HEART.items()), *flags]
         assert main(["train", str(CONFIGS / config), "-s", str(folder), *flags]) == 0
         return folder
 

@@ -12,16 +12,8 @@ from span_ner.evaluation import evaluate
 from span_ner.formats import read_documents
 from span_ner.formats.record import to_record
 from span_ner.training.threshold import THRESHOLDS, best_threshold
+from tests.conftest import BY_HEART
 from tests.paths import CONFIGS, TINY_CORPUS
-
-BY_HEART = {
-    "min_epoch_steps": 160,
-    "learning_rate": 0.01,
-    "encoder_learning_rate": 0.003,
-    "train_piece_embeddings": "true",
-    "input_dropout": 0,
-    "lone_fraction": 0,
-}
 
 
 @pytest.fixture
