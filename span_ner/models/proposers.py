@@ -20,6 +20,7 @@ from span_ner.errors import UserError
 from span_ner.models.region_proposer import RegionProposer
 from span_ner.models.span_model import Analysis
 from span_ner.modules.proposal_heads import ProposalHeads
+from span_ner.modules.region_memory import RegionMemory, sentence_keys
 from span_ner.modules.word_encoder import Sentences
 from span_ner.pretrained import same_tokenizer
 
@@ -65,6 +66,7 @@ class TrainedProposer(Proposer):
 
     Its weights join the second stage's and its other files the run's assets, so the final
     archive needs nothing from `archive`. `command` says how to train it, if it is missing.
+    Training remembers each sentence's regions, so that only its first epoch runs this encoder.
     """
 
     def __init__(self, serialization_dir: str, archive: str, command: str = "") -> None:
@@ -84,20 +86,36 @@ class TrainedProposer(Proposer):
                 model.load_state_dict(read_state_dict(get_weights_path(source)))
         self.model = model.requires_grad_(False).eval()
         self.max_width = model.max_width
+        self.remembers = False
+        self.memory = RegionMemory()
 
     def train(self, mode: bool = True) -> Self:
+        self.remembers = mode
         return super().train(False)
 
     def prepare(
         self, groups: Iterator[Sentences], batch: dict[str, Any], words: TextFieldTensors | None
     ) -> Iterator[Sentences]:
-        with torch.no_grad():
-            embedded = self.model.encoder.embed(batch, None)
+        embedded = None
         for sentences in groups:
-            sentences.proposer_vectors = self.model.encoder.read(embedded, sentences.group).vectors
+            keys = sentence_keys(batch["passages"], sentences.group) if self.remembers else None
+            if keys is not None:
+                sentences.proposed = self.memory.recall(keys, sentences.mask)
+            if sentences.proposed is None:
+                if embedded is None:
+                    with torch.no_grad():
+                        embedded = self.model.encoder.embed(batch, None)
+                read = self.model.encoder.read(embedded, sentences.group)
+                sentences.proposer_vectors = read.vectors
+                if keys is not None:
+                    sentences.proposed = self._propose(sentences)
+                    self.memory.keep(keys, sentences.proposed)
             yield sentences
 
     def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:
+        return self._propose(sentences) if sentences.proposed is None else sentences.proposed
+
+    def _propose(self, sentences: Sentences) -> Tensor:
         logits = self.model.heads(sentences.proposer_vectors, sentences.mask)
         return self.model.heads.propose(logits, sentences.mask)[0]
 

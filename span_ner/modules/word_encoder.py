@@ -22,6 +22,7 @@ class Sentences:
     mask: Tensor  # (sentences, words)
     group: SentenceGroup
     proposer_vectors: Tensor | None = None  # from a proposer with an encoder of its own
+    proposed: Tensor | None = None  # (sentences, words, words), if that proposer remembers them
 
 
 class WordEncoder(nn.Module, FromParams):
