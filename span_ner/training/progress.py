@@ -18,7 +18,7 @@ _SHOWN = {
     "validation_proposal_precision": "proposal P {:.2%}",
     "validation_proposal_recall": "R {:.2%}",
 }
-_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed} gone{postfix}"
 _SECONDS_BETWEEN_LOGGED_BARS = 60
 
 
@@ -51,13 +51,13 @@ class Progress(TrainerCallback):
                 initial=done,
                 desc="training",
                 bar_format=_BAR,
-                smoothing=0,
                 dynamic_ncols=True,
                 leave=False,
                 disable=not sys.stderr.isatty(),
             )
-            self.total, self.done, self.first = steps * trainer._num_epochs, done, done
-        self.clock = self.started = self.last_line = time.perf_counter()
+            self.total, self.done = steps * trainer._num_epochs, done
+        self.clock = self.last_line = time.perf_counter()
+        self.pace_from = (self.clock, done)  # the time left is judged by the steps since
 
     def on_batch(  # type: ignore[override]
         self,
@@ -77,13 +77,15 @@ class Progress(TrainerCallback):
         self.clock = now
         self.words += sum(len(p.words) for b in batch_inputs for p in b["passages"]["passages"])
         self.done += 1
+        since, done_then = self.pace_from
+        pace = (now - since) / (self.done - done_then)
+        left = f"{tqdm.format_interval(pace * (self.total - self.done))} left"
         if not self.bar.disable:
             self.bar.set_description_str(f"epoch {epoch + 1}/{trainer._num_epochs}", refresh=False)
-            self.bar.set_postfix_str(f"loss {batch_metrics['loss']:.4g}", refresh=False)
+            self.bar.set_postfix_str(f"{left}, loss {batch_metrics['loss']:.4g}", refresh=False)
             self.bar.update()
         elif now - self.last_line > _SECONDS_BETWEEN_LOGGED_BARS:
-            left = (now - self.started) * (self.total - self.done) / (self.done - self.first)
-            logger.info(f"  {self.done / self.total:.0%} done, {tqdm.format_interval(left)} left")
+            logger.info(f"  {self.done / self.total:.0%} done, {left}")
             self.last_line = now
 
     def on_epoch(
@@ -99,6 +101,8 @@ class Progress(TrainerCallback):
                     f"{speed:,.0f} words/s{'  (best)' if best else ''}"
                 )
         self.clock = self.last_line = time.perf_counter()
+        if epoch == 0 and self.bar is not None:  # it fills the caches, so the others are faster
+            self.pace_from = (self.clock, self.done)
 
     def on_end(
         self, trainer: GradientDescentTrainer, metrics: dict[str, Any] | None = None, **kwargs: Any
