@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,6 +54,11 @@ def atomic_write(path: str | Path, binary: bool = False) -> Iterator[IO[Any]]:
         os.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def is_draft_of(name: str, found: str) -> bool:
+    """Whether `found` names what a killed `atomic_write` of the file `name` leaves."""
+    return re.fullmatch(rf"\.{re.escape(name)}\.[0-9a-f]{{8}}\.tmp", found) is not None
 
 
 def _open_for_writing(path: Path, binary: bool) -> IO[Any]:

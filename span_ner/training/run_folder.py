@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from span_ner.errors import UserError
-from span_ner.files import cache_folder
+from span_ner.files import cache_folder, is_draft_of
 
 # All that a run writes before its first checkpoint is whole.
 _START_FILES = (
@@ -33,12 +33,19 @@ def is_finished(folder: Path) -> bool:
 
 
 def is_failed_start(folder: Path) -> bool:
-    names = [path.name for path in folder.iterdir()]
-    ours = all(any(fnmatch(name, pattern) for pattern in _START_FILES) for name in names)
-    if names == ["config.json"]:  # stopped while writing it, or a file of the user's
+    """A run writes `config.json` and then `meta.json`, each as a draft that is renamed."""
+    names = {path.name for path in folder.iterdir()}
+    if names == {"config.json"}:  # stopped between the two, or a file of the user's
         content = (folder / "config.json").read_bytes()
         return not content or b'"include_in_archive"' in content
-    return ours and {"config.json", "meta.json"} <= set(names)
+    if len(names) == 1:
+        return is_draft_of("config.json", names.pop())
+    has_meta = any(name == "meta.json" or is_draft_of("meta.json", name) for name in names)
+    return "config.json" in names and has_meta and all(map(_is_start_file, names))
+
+
+def _is_start_file(name: str) -> bool:
+    return any(fnmatch(name, pattern) for pattern in _START_FILES)
 
 
 @contextmanager
@@ -64,10 +71,8 @@ def claim(folder: Path, recover: bool, force: bool) -> Iterator[None]:
 
 
 def _make_room(folder: Path, recover: bool, force: bool) -> None:
-    is_run = (folder / "config.json").exists() and (
-        (folder / "meta.json").exists() or is_failed_start(folder)
-    )
-    if not is_run or Path.cwd().is_relative_to(folder.resolve()):
+    is_marked = (folder / "config.json").exists() and (folder / "meta.json").exists()
+    if not (is_marked or is_failed_start(folder)) or Path.cwd().is_relative_to(folder.resolve()):
         raise UserError(f"{folder} holds files that are not a run's. Name another folder with -s.")
     if force or is_failed_start(folder):
         _empty(folder)
@@ -84,10 +89,16 @@ def _make_room(folder: Path, recover: bool, force: bool) -> None:
 
 
 def _empty(folder: Path) -> None:
-    """The two files that mark a run go last, so that what a kill leaves is still known as one."""
-    order = {"metrics.json": -1, "meta.json": 1, "config.json": 2}
-    for path in sorted(folder.iterdir(), key=lambda path: order.get(path.name, 0)):
+    for path in sorted(folder.iterdir(), key=_deletion_order):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
             path.unlink()
+
+
+def _deletion_order(path: Path) -> int:
+    """Whenever a kill stops the deleting, what is left can be recovered or is a failed start."""
+    if fnmatch(path.name, "model_state_*"):  # a checkpoint is found by this half
+        return 1
+    marks = {"metrics.json": 0, "meta.json": 4, "config.json": 5}
+    return marks.get(path.name, 3 if _is_start_file(path.name) else 2)

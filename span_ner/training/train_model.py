@@ -54,6 +54,8 @@ class SpanTrainModel(TrainModel):
         return metrics
 
     def finish(self, metrics: dict[str, Any]) -> None:
+        # Beside the final metrics, the archive of an earlier Ctrl-C would pass for the final one.
+        Path(self.serialization_dir, "model.tar.gz").unlink(missing_ok=True)
         super().finish(metrics)
         loaders = {
             "train": self.trainer.data_loader,
