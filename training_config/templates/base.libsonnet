@@ -75,7 +75,7 @@ local settings = {
   seed:: 1,
   device:: 'auto',  // 'cpu', 'mps', 0, or for distributed training '0,1' or 'cpu,cpu'
   cpu_bf16:: true,  // train in bfloat16, on a CPU that has the instructions
-  cpu_int8:: false,  // fill a frozen encoder's cache in int8, on a CPU that has the instructions
+  cpu_int8:: false,  // a frozen encoder or a teacher fills its cache in int8, if the CPU has VNNI
   gpu_precision:: 'auto',  // in training: 'bf16', 'fp16', 'fp32', or 'auto' for bf16 if the GPU has it
   gradient_checkpointing:: false,
 };
@@ -154,6 +154,7 @@ settings {
     type: 'taught',
     [if $.teacher != null then 'teachers']: as_list($.teacher),
     [if $.teacher != null && $.train_data != null then 'teacher_weight']: $.teacher_weight,
+    [if $.teacher != null && $.cpu_int8 then 'teacher_int8']: true,
     [if $.unlabelled_data != null then 'unlabelled_data']: as_list($.unlabelled_data),
     [if $.unlabelled_data != null then 'unlabelled_options']: $.unlabelled_options,
     [if device != 'auto' then 'teacher_device']: std.split(device, ',')[0],

@@ -1,13 +1,16 @@
-"""A frozen transformer's linear layers in int8, for a CPU that has VNNI instructions.
+"""A fixed transformer's linear layers in int8, for a CPU that has VNNI instructions.
 
 Each word piece's vector is rounded to its own range, so it does not depend on its batch.
 """
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
+
+logger = logging.getLogger(__name__)
 
 _ZERO = 128  # VNNI wants unsigned inputs
 # Added to a small float, this leaves the nearest integer, plus _ZERO, in the lowest byte.
@@ -18,6 +21,13 @@ _BLOCK = 2**16  # numbers rounded at a time, so that they stay in the core's cac
 def has_int8_instructions() -> bool:
     """Without VNNI, int8 products are slow, and overflow."""
     return torch.backends.mkldnn.is_available() and torch.cpu._is_vnni_supported()
+
+
+def can_use_int8() -> bool:
+    """For a run that asks for `cpu_int8`. If the CPU cannot, a notice says so."""
+    if not (can := has_int8_instructions()):
+        logger.warning("cpu_int8 is left off, as this CPU has no VNNI instructions.")
+    return can
 
 
 class Int8Linear:
@@ -32,13 +42,13 @@ class Int8Linear:
         self.bias = torch.zeros(()) if layer.bias is None else layer.bias.detach()
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        values, steps = _round_rows(inputs.flatten(0, -2))
+        values, steps = _round_rows(inputs.flatten(0, -2).float())
         # (pieces, outputs)
         outputs = torch.ops.onednn.qlinear_pointwise(
             values, 1.0, _ZERO, self.weight, self.steps, self.zeros,
             None, 1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        return torch.addcmul(self.bias, outputs, steps, out=outputs).unflatten(0, inputs.shape[:-1])
+        return outputs.mul_(steps).add_(self.bias).unflatten(0, inputs.shape[:-1])
 
 
 class Int8Layers:
@@ -71,5 +81,5 @@ def _round_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
     steps = []
     for block, into in zip(matrix.split(size), values.split(size), strict=True):
         steps.append(_steps(block))
-        into.copy_(torch.addcmul(_ROUNDER, block, steps[-1].reciprocal()).view(torch.int32))
+        into.copy_((block * steps[-1].reciprocal()).add_(_ROUNDER).view(torch.int32))
     return values, torch.cat(steps)

@@ -1,7 +1,6 @@
 """Word pieces of a batch of passages -> a vector for each word."""
 
 import hashlib
-import logging
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,13 +14,11 @@ from span_ner.common.files import cache_folder
 from span_ner.dataset_readers.fields import PassageBatch
 from span_ner.errors import UserError
 from span_ner.modules.embedders.frozen_weights import FrozenWeights
-from span_ner.modules.embedders.int8_layers import Int8Layers, has_int8_instructions
+from span_ner.modules.embedders.int8_layers import Int8Layers, can_use_int8
 from span_ner.modules.embedders.pretrained import load_transformer
 from span_ner.modules.embedders.vector_cache import VectorCache
 from span_ner.processing.pieces import NUM_SHAPES
 from span_ner.storage.assets import is_restoring
-
-logger = logging.getLogger(__name__)
 
 
 class PassageEmbedder(nn.Module, Registrable):
@@ -103,8 +100,9 @@ class FineTunedEmbedder(TransformerEmbedder):
             (enable or self.transformer.gradient_checkpointing_enable)({"use_reentrant": False})
 
     def forward(self, batch: PassageBatch) -> Tensor:
-        # On a CPU, fused attention is the faster forwards and much the slower backwards.
-        attention = "eager" if self.training and batch["piece_ids"].is_cpu else self.attention
+        # On a CPU, fused attention is the faster only forwards and in fp32.
+        is_plain = self.training or torch.is_autocast_enabled("cpu")
+        attention = "eager" if is_plain and batch["piece_ids"].is_cpu else self.attention
         self.transformer.config._attn_implementation = attention
         inputs = self.transformer.get_input_embeddings()(batch["piece_ids"])
         if self.shape_embedding is not None:
@@ -138,9 +136,7 @@ class FrozenEmbedder(TransformerEmbedder):
         self.mix = ScalarMix(self.layers)
         self.frozen_weights = FrozenWeights(self, serialization_dir)
         self.has_cache = cache and not is_restoring()
-        self.cpu_int8 = cpu_int8 and has_int8_instructions()
-        if self.has_cache and cpu_int8 and not self.cpu_int8:
-            logger.warning("cpu_int8 is left off, as this CPU has no VNNI instructions.")
+        self.cpu_int8 = cpu_int8 and self.has_cache and can_use_int8()
         self._int8_layers: Int8Layers | None = None
 
     @cached_property

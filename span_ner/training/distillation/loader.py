@@ -33,6 +33,7 @@ class TaughtLoader(MultiProcessDataLoader):
     unlabelled_data, unlabelled_options: raw text in any format, and its `read_options`.
     held_out: the dev and test data, whose texts are kept out of the unlabelled.
     teacher_device: as in `span_ner.load`.
+    teacher_int8: the teachers multiply in int8, on a CPU that has VNNI.
 
     A teacher's label that the gold never marks counts as not looked for.
     """
@@ -50,6 +51,7 @@ class TaughtLoader(MultiProcessDataLoader):
         unlabelled_options: dict[str, Any] | None = None,
         held_out: list[str] | None = None,
         teacher_device: str | None = None,
+        teacher_int8: bool = False,
         **kwargs: Any,
     ) -> None:
         sampler = kwargs.get("batch_sampler")
@@ -61,7 +63,7 @@ class TaughtLoader(MultiProcessDataLoader):
             raise UserError(f"teacher_weight is a share, from 0 to 1, not {teacher_weight}.")
         if unlabelled_data and not isinstance(sampler, PassageSampler):
             raise UserError("unlabelled_data needs the batch_sampler `passages`.")
-        members = [Teacher(name, teacher_device) for name in teachers or ()]
+        members = [Teacher(name, teacher_device, teacher_int8) for name in teachers or ()]
         earlier = Teacher(earlier_model, teacher_device) if earlier_model else None
         panel = Panel(members, teacher_weight, earlier, reader.flat)
         if reader.is_undecided and any(t.backend.builder.settings.piece_spans for t in members):

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from filelock import FileLock
+from torch import nn
 
 from span_ner.common.files import cache_folder, sha256_of
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.loading import load
+from span_ner.modules.embedders.int8_layers import Int8Layers, can_use_int8
+from span_ner.modules.embedders.passage_embedders import TransformerEmbedder
 from span_ner.predictors.torch_backend import TorchBackend
 from span_ner.processing.batching import group_by_size
 from span_ner.processing.passages import Passage
@@ -24,19 +27,26 @@ LEAST_PROBABILITY = 0.01  # what is below it goes to "no entity"
 
 
 class Teacher:
-    """Any MODEL. Its answers are kept in an SQLite file in the cache, keyed by the passage."""
+    """Any MODEL. Its answers are kept in an SQLite file in the cache, keyed by the passage.
 
-    def __init__(self, model: str, device: str | int | None = None) -> None:
+    With `cpu_int8`, an archive's transformers multiply in int8 on a CPU that has VNNI.
+    """
+
+    def __init__(self, model: str, device: str | int | None = None, cpu_int8: bool = False) -> None:
         path = find_model(model)
         self.backend = backend = load(path, device).backend
         self.labels = backend.labels
         if self.labels == [REGION]:
             raise UserError(f"{model} is a proposer, which gives no labels, so it cannot teach.")
         self.nests = backend.clash != "flat" and not backend.trained_flat
-        arithmetic = None
+        arithmetic: tuple[str | bool, ...] | None = None
+        self._int8_layers = Int8Layers(nn.Identity())
         if isinstance(backend, TorchBackend):
             backend.model.is_teacher = True
             arithmetic = backend.device.type, backend.model.cpu_bf16
+            if cpu_int8 and backend.device.type == "cpu" and can_use_int8():
+                self._int8_layers = Int8Layers(_transformers(backend.model))
+                arithmetic += ("int8",)
         identity = [sha256_of(file) for file in model_files(path)], arithmetic, LEAST_PROBABILITY
         self.cache = cache_folder() / "teachers" / f"{_digest(identity).hex()}.sqlite"
         self.cache.parent.mkdir(parents=True, exist_ok=True)
@@ -64,11 +74,17 @@ class Teacher:
         return [list(map(tuple, json.loads(known[key]))) for key in keys]
 
     def _score(self, passages: list[Passage]) -> list[str]:
-        found = self.backend.score(passages, LEAST_PROBABILITY)
+        with self._int8_layers.active():
+            found = self.backend.score(passages, LEAST_PROBABILITY)
         return [
             json.dumps([(*p.characters(s.start, s.end), s.label, round(s.score, 4)) for s in spans])
             for p, spans in zip(passages, found, strict=True)
         ]
+
+
+def _transformers(model: nn.Module) -> nn.Module:
+    embedders = (module for module in model.modules() if isinstance(module, TransformerEmbedder))
+    return nn.ModuleList(embedder.transformer for embedder in embedders)
 
 
 def _digest(value: object) -> bytes:

@@ -141,7 +141,7 @@ def test_an_int8_layer_multiplies_rows_that_are_each_rounded_alone(bias, monkeyp
 def test_int8_vectors_are_close_and_cached_apart(has_vnni, tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("SPAN_NER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(
-        "span_ner.modules.embedders.passage_embedders.has_int8_instructions", lambda: has_vnni
+        "span_ner.modules.embedders.int8_layers.has_int8_instructions", lambda: has_vnni
     )
     encoder = str(tiny_encoder())
     batch = batch_of(encoder, tmp_path)

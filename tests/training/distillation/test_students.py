@@ -8,6 +8,7 @@ import span_ner
 from span_ner.commands.main import main
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.modules.embedders.int8_layers import has_int8_instructions
 from span_ner.training.configs import load_config
 from span_ner.training.distillation import unlabelled
 from span_ner.training.distillation.teacher import Teacher
@@ -59,6 +60,22 @@ def test_a_teacher_gives_every_likely_label_and_runs_once(trained, tmp_path, mon
     monkeypatch.setattr(again.backend, "score", lambda p, t: scored.extend(p) or score(p, t))
     assert again.spans(documents)[:-1] == first
     assert len(scored) == len(again.backend.builder.build(documents[-1]))
+
+
+@pytest.mark.skipif(not has_int8_instructions(), reason="needs VNNI")
+def test_a_teacher_in_int8_answers_nearly_alike_into_a_cache_of_its_own(
+    train, trained, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SPAN_NER_CACHE", str(tmp_path))
+    assert train(learn=False, teacher=trained(), cpu_int8="true") == 0
+    rough, exact = Teacher(str(trained()), cpu_int8=True), Teacher(str(trained()))
+    assert rough.cache.exists() and not exact.cache.exists()
+    documents = [Document("A pilot flew to Kenya.")]
+    found, wanted = ({s[:3]: s[3] for s in t.spans(documents)[0]} for t in (rough, exact))
+    assert found != wanted
+    likely = {span: probability for span, probability in wanted.items() if probability > 0.1}
+    assert len(likely) >= 2
+    assert {span: found[span] for span in likely} == pytest.approx(likely, abs=0.05)
 
 
 def test_dev_and_test_text_is_kept_out(train, trained, write, records, capfd):
