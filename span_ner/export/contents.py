@@ -14,6 +14,7 @@ from onnx.external_data_helper import set_external_data
 from span_ner.dataset_readers.passage_reader import MAX_TOKEN_CHARACTERS
 from span_ner.document import Document
 from span_ner.export.attention import traceable_attention
+from span_ner.export.fusion import MAX_FUSED_PIECES, fuse_int8_attention, multiply_before_padding
 from span_ner.export.graphs import (
     HEADS,
     EncoderGraph,
@@ -68,6 +69,7 @@ class Contents:
         group = next(sentence_groups(passages))
         inputs = {"word_indices": group.word_indices, "mask": group.mask}
         self.head, _ = trace(head, vectors | _tensors(inputs) | {"threshold": torch.tensor(0.0)})
+        self._word_products = multiply_before_padding(self.head)
         if model.multi_label:
             onnx.helper.set_model_props(self.head, {MULTI_LABEL: "true"})
         self.threshold = head.default_threshold if model.threshold is None else model.threshold
@@ -75,6 +77,11 @@ class Contents:
 
     def quantize(self) -> None:
         quantize(self.encoder)
+        quantize(self.head, only=self._word_products)
+        passages = self.backend.builder.settings
+        pieces = passages.passage_pieces + 2 * passages.margin
+        if pieces <= MAX_FUSED_PIECES and not passages.fill_window:
+            fuse_int8_attention(self.encoder)
         self.int8 = True
 
     def write(self, folder: Path) -> None:

@@ -1,10 +1,13 @@
-"""An encoder graph in fp32 -> the same with int8 weights, right on any CPU."""
+"""A graph in fp32 -> the same with int8 weights, right on any CPU."""
 
 from collections import Counter
+from collections.abc import Container
 
 import numpy as np
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from span_ner.export.fusion import replace_nodes
 
 # Without VNNI, x86 adds two products of a uint8 and an int8 into an int16, and saturates in
 # silence. 2 * 255 * 64 fits, and 2 * 255 * 65 does not.
@@ -13,10 +16,11 @@ MAX_TABLE_VALUE = 127  # a table's rows are only looked up, never multiplied as 
 MIN_TABLE_ROWS = 4_096  # tables of positions and shapes are too small to matter
 
 
-def quantize(model: onnx.ModelProto) -> None:
+def quantize(model: onnx.ModelProto, only: Container[str] | None = None) -> None:
     """Turn a graph's large weights to int8, in place.
 
     Weights get a scale for each output. Activations are scaled when the graph runs.
+    With `only`, just the nodes that have those outputs change.
     """
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer}
@@ -37,7 +41,9 @@ def quantize(model: onnx.ModelProto) -> None:
     nodes = []
     for node in graph.node:
         ranks = [_float_rank(weights.get(name)) for name in node.input]
-        if node.op_type == "MatMul" and ranks == [None, 2]:
+        if only is not None and node.output[0] not in only:
+            nodes.append(node)
+        elif node.op_type == "MatMul" and ranks == [None, 2]:
             inputs = [node.input[0], *rounded(node.input[1], 0, MAX_WEIGHT)]
             product = helper.make_node(
                 "DynamicQuantizeMatMul", inputs, node.output, node.name, domain="com.microsoft"
@@ -54,15 +60,8 @@ def quantize(model: onnx.ModelProto) -> None:
         else:
             nodes.append(node)
 
-    used = {name for node in nodes for name in node.input}
-    nodes = [n for n in nodes if n.output[0] in used or n.output[0] not in weights]
-    used = {name for node in nodes for name in node.input}
-    for index in reversed(range(len(graph.initializer))):
-        if graph.initializer[index].name not in used:
-            del graph.initializer[index]
     graph.initializer.extend(added.values())
-    graph.ClearField("node")
-    graph.node.extend(nodes)
+    replace_nodes(graph, nodes)
 
 
 def round_to_int8(matrix: np.ndarray, axis: int, limit: int) -> tuple[np.ndarray, np.ndarray]:

@@ -17,11 +17,12 @@ def saturates(weights):
 
 
 def test_no_activations_can_overflow_a_cpu_without_vnni(exported):
-    graph = onnx.load(exported("biaffine", "--int8") / "encoder.onnx").graph
-    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    matrices = [weights[n.input[1]] for n in graph.node if n.op_type == "DynamicQuantizeMatMul"]
-    assert len(matrices) == 12  # six in each of the two layers
-    assert "MatMul" not in {node.op_type for node in graph.node}
+    folder = exported("biaffine", "--int8")
+    encoder, head = (onnx.load(folder / name).graph for name in ("encoder.onnx", "head.onnx"))
+    weights = map(numpy_helper.to_array, [*encoder.initializer, *head.initializer])
+    matrices = [matrix for matrix in weights if matrix.dtype == np.int8]
+    assert len(matrices) == 10  # four in each of the two layers, and the start and end layers
+    assert "MatMul" not in {node.op_type for node in encoder.node}
     assert not any(saturates(matrix) for matrix in matrices)
     assert all(saturates(round_to_int8(matrix, 0, 127)[0]) for matrix in matrices)
 
