@@ -17,10 +17,10 @@ from span_ner.formats.files.json_files import (
     other_keys,
 )
 from span_ner.formats.shapes import names
-from span_ner.formats.shapes.inference import Shape
 from span_ner.formats.shapes.items import HAS_GAP, Item, items_under, row_item, whole_number, zipped
 from span_ner.formats.shapes.offsets import Reading, own_text
 from span_ner.formats.shapes.records import Placed, grouped
+from span_ner.formats.shapes.shape import Shape
 from span_ner.formats.shapes.texts import Text, text_of, value_of
 from span_ner.formats.shared.annotators import Annotation, Chooser
 from span_ner.formats.shared.characters import Mark, agrees, entities_from_marks

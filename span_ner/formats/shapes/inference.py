@@ -2,31 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from span_ner.formats.files.json_files import Record
 from span_ner.formats.shapes import names
 from span_ner.formats.shapes.items import (
     ANY_KEY,
-    INNER_KEY,
     KEY,
-    Item,
     Path,
     items_under,
     row_item,
-    whole_number,
     zipped,
 )
+from span_ner.formats.shapes.labels import find_annotator, set_label
 from span_ner.formats.shapes.offsets import (
-    ENOUGH,
     Evidence,
     Example,
-    Reading,
     offset_fields,
     own_text,
     string_fields,
     weigh_readings,
 )
+from span_ner.formats.shapes.shape import Shape, span_keys
 from span_ner.formats.shapes.texts import Text, text_names, text_of
 from span_ner.formats.shared.notes import quote
 from span_ner.formats.shared.options import ReadOptions
@@ -34,71 +30,6 @@ from span_ner.formats.shared.options import ReadOptions
 MAX_EXAMPLES = 300
 _MAX_ITEMS = 20_000  # of one key, that are looked at
 _MAX_FAULT_SHARE = 0.5
-_SURE_FAULT_SHARE = 0.1
-
-
-@dataclass
-class Shape:
-    """Where a file keeps its entities.
-
-    paths: of the entities in a record. () means that each record is one entity.
-    evidence: for the reading of the offsets; None if the entities have only their `quoted` text.
-    label: the label's field. With none, it is the path's key if `is_keyed`.
-    problem: why the file cannot be read without an option. `is_ambiguous` if too much fits.
-    passed_over: other keys that hold entities too.
-    """
-
-    paths: list[Path]
-    text: str = ""
-    evidence: Evidence | None = None
-    quoted: str | None = None
-    label: str | None = None
-    is_keyed: bool = False
-    annotator: str | None = None
-    problem: str | None = None
-    is_ambiguous: bool = False
-    passed_over: list[str] = field(default_factory=list)
-
-    @property
-    def reading(self) -> Reading | None:
-        return self.evidence.reading if self.evidence else None
-
-    @property
-    def key(self) -> str:
-        """The record's key that holds the entities, or "" for the record itself."""
-        return "".join(self.paths[0][:1])
-
-    @property
-    def fits(self) -> bool:
-        return self.problem is None or self.is_ambiguous
-
-    @property
-    def is_sure(self) -> bool:
-        """Whether the entities' own text, or enough of their edges, prove the reading."""
-        if self.evidence is None or not self.fits:
-            return False
-        has_enough = len(self.evidence.found) >= ENOUGH
-        return bool(self.evidence.quoted) or (
-            has_enough and self.evidence.fault_share <= _SURE_FAULT_SHARE
-        )
-
-    def describe(self) -> str:
-        keys = ", ".join(repr(".".join(path)) for path in self.paths)
-        parts = [
-            f"the text in {self.text!r}",
-            f"entities in {keys}" if self.key else "a row an entity",
-        ]
-        if reading := self.reading:
-            ends = f"{reading.ends} ends" if reading.ends.endswith("clusive") else "as a length"
-            first = f" from {reading.first!r}" if reading.first else ""
-            parts.append(
-                f"offsets in {reading.start!r} and {reading.end!r} "
-                f"that count {reading.units}{first}, {ends}"
-            )
-        else:
-            parts.append(f"no offsets but their text in {self.quoted!r}")
-        keyed = "their keys as labels" if self.is_keyed else "no labels"
-        return "; ".join([*parts, f"labels in {self.label!r}" if self.label else keyed])
 
 
 def find_shape(records: Sequence[Record], options: ReadOptions) -> Shape | None:
@@ -126,7 +57,7 @@ def find_shape(records: Sequence[Record], options: ReadOptions) -> Shape | None:
     rivals = [other for other in others if _preference(other)[:4] == _preference(best)[:4]]
     if rivals := [other for other in rivals if not _find_the_same(best, other)]:
         cause = f"both {best.key!r} and {rivals[0].key!r} hold entities"
-        _set_ambiguous(best, f"{cause}. Name the one to read with --spans-field")
+        best.set_ambiguous(f"{cause}. Name the one to read with --spans-field")
     return best
 
 
@@ -166,9 +97,7 @@ def _examples(records: Sequence[Record], options: ReadOptions) -> dict[Path, lis
             ):
                 examples[()].append((record, row))
         for key, value in zipped(record).items():
-            is_wanted = (
-                key in _span_keys(options) if options.spans_field else key not in names.LINKS
-            )
+            is_wanted = key in span_keys(options) if options.spans_field else key not in names.LINKS
             if is_wanted and isinstance(value, dict | list):
                 for item, _ in zip(items_under(record, key), range(_MAX_ITEMS), strict=False):
                     if len(examples[item.path]) < MAX_EXAMPLES:
@@ -178,10 +107,6 @@ def _examples(records: Sequence[Record], options: ReadOptions) -> dict[Path, lis
         for path, found in examples.items()
         if found and (options.spans_field or not path or path[-1] not in names.SEGMENTS)
     }
-
-
-def _span_keys(options: ReadOptions) -> list[str]:
-    return (options.spans_field or "").split(",")
 
 
 def _shape_at(path: Path, examples: list[Example], options: ReadOptions) -> Shape | None:
@@ -198,8 +123,8 @@ def _shape_at(path: Path, examples: list[Example], options: ReadOptions) -> Shap
     shape = shape or _without_offsets(path, examples, texts, is_named, options)
     if shape is None:
         return None
-    _set_label(shape, items, options)
-    shape.annotator = _annotator(shape, examples)
+    set_label(shape, items, options)
+    shape.annotator = find_annotator(shape, examples)
     return (
         shape
         if shape.label or shape.is_keyed or is_named or not shape.fits or _is_markup(path)
@@ -240,7 +165,7 @@ def _with_offsets(
         copies = (name for name in string_fields(items) if name in names.QUOTED)
         shape.quoted = next((name for name in copies if path or name != shape.text), None)
     if rival := next((other for other in weighed[1:] if not best.rules_out(other)), None):
-        _set_ambiguous(shape, _difference(best, rival))
+        shape.set_ambiguous(_difference(best, rival))
     return shape
 
 
@@ -324,54 +249,3 @@ def _without_offsets(
             'Write each entity as {"text": ..., "label": ...}'
         )
     return shape
-
-
-def _set_label(shape: Shape, items: list[Item], options: ReadOptions) -> None:
-    """The field named most like a label, or else the only one that is left."""
-    if options.label_field:
-        shape.label = options.label_field
-        return
-    used = {shape.quoted, *([] if shape.key else [shape.text])}
-    used |= {shape.reading.start, shape.reading.end} if shape.reading else set()
-    strings = [name for name in string_fields(items) if name not in used]
-    numbers = [
-        name
-        for name in items[0].fields
-        if name not in {*used, *strings} and whole_number(items[0].fields[name]) is not None
-    ]
-    named = [name for name in strings if name in names.LABEL and name != KEY]
-    named = named or [name for name in numbers if name in names.LABEL]
-    values = {name: [item.fields.get(name) for item in items] for name in strings}
-    unnamed = [name for name in strings if name not in names.ID and name not in names.ANNOTATOR]
-    if KEY in unnamed:  # as against what stands beside the whole map
-        unnamed = [name for name in unnamed if name in (KEY, INNER_KEY, *items[0].own)]
-    if len(unnamed) > 1:  # labels repeat, and ids and copies of the text do not
-        unnamed = [name for name in unnamed if len(set(values[name])) < len(items)] or unnamed
-    best = min(map(names.LABEL.rank, named), default=None)
-    found = [name for name in named if names.LABEL.rank(name) == best] or unnamed
-    if not found and numbers[:1] == ["3"]:  # [start, end, the number of a label]
-        found = numbers[:1]
-    shape.label = found[0] if found else None
-    shape.is_keyed = not found and (shape.key.isupper() or len(_span_keys(options)) > 1)
-    if len(found) > 1 and any(values.get(name) != values.get(found[0]) for name in found):
-        choices = " or ".join(map(repr, found))
-        _set_ambiguous(shape, f"the label could be {choices}. Name it with --label-field")
-
-
-def _annotator(shape: Shape, examples: list[Example]) -> str | None:
-    """The field that says whose entity it is: by its name, or as keys that share a span."""
-    record, item = examples[0]
-    if named := [name for name in (*item.fields, *record) if name in names.ANNOTATOR]:
-        return named[0]
-    if shape.reading is None or KEY in (shape.label, shape.quoted) or KEY not in item.fields:
-        return None
-    keys = defaultdict(set)
-    for record, item in examples:
-        if item.holder:
-            keys[id(record), shape.reading.numbers(item, record)].add(item.fields.get(KEY))
-    return KEY if any(len(each) > 1 for each in keys.values()) else None
-
-
-def _set_ambiguous(shape: Shape, problem: str) -> None:
-    if shape.problem is None:
-        shape.problem, shape.is_ambiguous = problem, True

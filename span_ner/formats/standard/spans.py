@@ -16,9 +16,10 @@ from span_ner.formats.format import FORMATS, READERS, Format, register_format
 from span_ner.formats.sample import Sample
 from span_ner.formats.shapes import names
 from span_ner.formats.shapes.entities import EntityReader
-from span_ner.formats.shapes.inference import MAX_EXAMPLES, Shape, find_shape
+from span_ner.formats.shapes.inference import MAX_EXAMPLES, find_shape
 from span_ner.formats.shapes.offsets import ENOUGH
 from span_ner.formats.shapes.records import Placed, Route, records_at, routes
+from span_ner.formats.shapes.shape import Shape
 from span_ner.formats.shapes.tagged import TaggedShape, find_tagged_shape, read_tagged
 from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
