@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from span_ner.formats.unread import UnreadAnnotation
 
 BROKEN = ""  # as a format: the file has a fault, which is reported when its turn comes
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|notice|copying|citation)(\.\w+)?", re.IGNORECASE)
+_ACE_FILE = re.compile(r"\.(sgm|apf\.xml|ag\.xml|tab)\b", re.IGNORECASE)
 _SETTINGS = (".conf", CONFIG_SUFFIX)  # of brat, and of Label Studio
 _JSON_LINES_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson")
 _MIN_DOCUMENT_FILES = 4  # fewer column files than this are collections of sentences
@@ -49,11 +50,14 @@ def plan(
     if apf and format in (None, "ace"):
         chosen = ace_release.select(apf, root, options, notes)
         files = [DataFile(path, "ace", options, split) for path, split in chosen]
+        _count_beside("ACE files", (p for p in paths if not _ACE_FILE.search(p.name)), notes)
     elif conll2012 and format in (None, "ontonotes"):
         chosen = ontonotes.select(conll2012, root, notes)
         files = [DataFile(path, "ontonotes", options, split) for path, split in chosen]
+        _count_beside("OntoNotes files", sorted(set(paths) - set(conll2012)), notes)
     elif format in (None, "webanno") and (project := webanno.project_files(paths)):
         files = [DataFile(p, "webanno", options) for p in webanno.select(project, options, notes)]
+        _count_beside("an INCEpTION project", webanno.foreign_files(paths, project), notes)
     else:
         files = _data_files(paths, format, options, notes)
         _set_splits(files, root)
@@ -90,6 +94,12 @@ def _walk(root: Path, leave_out: Collection[Path]) -> list[Path]:
         paths += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
     kept = (path for path in paths if not leave_out or path.resolve() not in leave_out)
     return sorted(path for path in kept if path.is_file())
+
+
+def _count_beside(corpus: str, paths: Iterable[Path], notes: Notes) -> None:
+    """A folder with one of these corpora is read as that alone."""
+    for path in paths:
+        notes.ignore(f"files beside {corpus} (name one to read it)", str(path))
 
 
 def _data_files(

@@ -23,6 +23,7 @@ from span_ner.formats.shared.options import ReadOptions
 
 logger = logging.getLogger(__name__)
 
+_PROJECT_FOLDERS = ("annotation", "annotation_ser", "curation", "curation_ser", "log", "source")
 _FORMAT = "#FORMAT=WebAnno TSV 3"
 _TEXT = "#Text="
 _LAYER = re.compile(r"#T_(SP|CH|RL)=([^|]+)\|?(.*)")
@@ -304,6 +305,17 @@ def _values(units: list[_Unit], column: int) -> set[str]:
 def project_files(paths: list[Path]) -> list[Path]:
     """Those of a folder's files that are the annotations of an exported project."""
     return [p for p in paths if _is_in_project(p) and _FORMAT.encode() in first_bytes(p, 64)]
+
+
+def foreign_files(paths: list[Path], annotations: list[Path]) -> list[Path]:
+    """Those of a folder's files that are no part of the projects that have these annotations."""
+    roots = {file.parent.parent.parent for file in annotations}
+    folders = {root / name for root in roots for name in _PROJECT_FOLDERS}
+    return [
+        path
+        for path in paths
+        if folders.isdisjoint(path.parents) and not path.name.startswith("exportedproject")
+    ]
 
 
 def select(files: list[Path], options: ReadOptions, notes: Notes) -> list[Path]:

@@ -150,3 +150,10 @@ def test_the_pass_of_the_lists_is_read_or_its_lack_is_counted(pair, save, tmp_pa
     documents = read(tmp_path / "ace", split="train", split_lists=str(tmp_path / "lists"))
     assert [document.text for document in documents] == ["adj/A", "timex2norm/B"]
     assert notes.changed == {"ACE documents read in another pass than the lists' adj": 1}
+
+
+def test_other_data_in_the_folder_is_counted(pair, save, tmp_path, read, notes):
+    pair("<TEXT>{GPE Oslo}</TEXT>")
+    save("Lima B-LOC\n", "more.conll")
+    assert [document.text for document in read(tmp_path)] == ["Oslo"]
+    assert notes.ignored["files beside ACE files (name one to read it)"] == 1

@@ -53,3 +53,10 @@ def test_skip_bad_leaves_out_the_sentence(save, read):
     with pytest.raises(UserError, match="data.txt, line 5: the entity is never closed"):
         read(path)
     assert [document.text for document in read(path, skip_bad=True)] == ["Grey Mills"]
+
+
+def test_other_data_in_the_folder_is_counted(save, tmp_path, read, notes):
+    save(PART, "a.v4_gold_conll")
+    save("Lima B-LOC\n", "more.conll")
+    assert not any("Lima" in document.text for document in read(tmp_path))
+    assert notes.ignored["files beside OntoNotes files (name one to read it)"] == 1

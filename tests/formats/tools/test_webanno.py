@@ -121,3 +121,9 @@ def test_a_project_is_read_as_curated_or_by_one_annotator(save, tmp_path, read, 
     assert labels() == [("a", "CURATOR"), ("b", "ann")]
     assert labels(annotator="bo") == [("a", "bo")]
     assert notes.skipped["documents not annotated by bo"] == 1
+
+    reason = "files beside an INCEpTION project (name one to read it)"
+    assert reason not in notes.ignored
+    save("Lima B-LOC\n", "project/more.conll")
+    assert labels() == [("a", "CURATOR"), ("b", "ann")]
+    assert notes.ignored[reason] == 1 and notes.examples[reason].endswith("more.conll")
