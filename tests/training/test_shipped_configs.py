@@ -1,5 +1,7 @@
 import json
 import math
+import shutil
+import tarfile
 
 import pytest
 
@@ -9,6 +11,9 @@ from tests.paths import CONFIGS, ROOT
 
 DEMO = ROOT / "fixtures" / "demo.txt"
 RECIPES = sorted(str(path.relative_to(CONFIGS)) for path in CONFIGS.rglob("*.jsonnet"))
+RELEASED_CONFIGS = ROOT / "fixtures" / "released" / "training_config.tar.gz"
+with tarfile.open(RELEASED_CONFIGS) as archive:
+    RELEASED = [name.partition("/")[2] for name in archive.getnames() if name.endswith(".jsonnet")]
 
 
 @pytest.mark.parametrize("recipe", [name for name in RECIPES if not name.startswith("proposer")])
@@ -17,12 +22,23 @@ def test_every_shipped_config_trains_and_tags(recipe, tiny_flags, trained, tmp_p
     if recipe.startswith("distilled"):
         student = {"teacher": trained(), "unlabelled_data": DEMO, "encoder_layers": 1}
         tiny_flags = [*tiny_flags, *(f"--set={name}={value}" for name, value in student.items())]
+    assert_trains_and_tags(CONFIGS, recipe, tiny_flags, tmp_path)
+
+
+@pytest.mark.parametrize("recipe", [name for name in RELEASED if not name.startswith("proposer")])
+def test_every_released_config_still_does(recipe, tiny_flags, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(RELEASED_CONFIGS, filter="data")
+    assert_trains_and_tags(tmp_path / "training_config", recipe, tiny_flags, tmp_path)
+
+
+def assert_trains_and_tags(configs, recipe, flags, tmp_path):
     steps = [recipe]
     if recipe.startswith("two_stage"):
         steps.insert(0, recipe.replace("two_stage", "proposer"))
     for step in steps:
-        assert main(["train", str(CONFIGS / step), *tiny_flags]) == 0
-        folder = tmp_path / "runs" / (CONFIGS / step).stem
+        assert main(["train", str(configs / step), *flags]) == 0
+        folder = tmp_path / "runs" / (configs / step).stem
         loss = json.loads((folder / "metrics.json").read_text())["training_loss"]
         assert math.isfinite(loss) and loss > 0
         document = span_ner.load(folder / "model.tar.gz").tag("China opened.", threshold=0)
