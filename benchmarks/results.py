@@ -1,6 +1,6 @@
 """Scores finished runs on their test data, and writes benchmarks/results.json.
 
-    python benchmarks/results.py                # the papers' recipes' folders in runs/
+    python benchmarks/results.py                # the papers' and the students' folders in runs/
     python benchmarks/results.py runs/mine --json mine.json
 
 A run is named after its folder. An entry whose folder is not given stays as it is, so the runs
@@ -18,9 +18,11 @@ import span_ner
 from span_ner.common.files import atomic_write
 from span_ner.corpora.sources import find_source
 from span_ner.display.tables import markdown_table
+from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.files.json_files import write_json_lines
 from span_ner.formats.standard.record import to_record
+from span_ner.scoring import score_documents
 from span_ner.scoring.calibration import calibration, calibration_error
 from span_ner.scoring.evaluation import evaluate
 from span_ner.training.run_folder import is_finished
@@ -35,6 +37,8 @@ RECIPES = {
     "two_stage_conll2003": (91.8, 91.0),
     "best_conll2003": (93.65, 93.0),
 }
+# Students -> the bar for their int8 export on raw text.
+STUDENTS = {"distilled_conll2003": 91.3, "six_layer_conll2003": 92.0}
 PROPOSER_RECALL_BARS = {"two_stage_conll2003": 96.0}
 
 
@@ -80,6 +84,8 @@ def scores_on_test(folder: Path, config: dict[str, Any]) -> dict[str, Any]:
     scores = {name: getattr(result.scores.micro, name) for name in ("f1", "precision", "recall")}
     if config["model"]["type"] == "two_stage":
         scores["proposer_recall"] = proposer_recall(tagger.backend, data)
+    if config["data_loader"].get("teachers"):
+        scores |= student_scores(folder, tagger.backend, documents)
     bands = calibration(result.gold, result.predicted)
     scores["calibration_error"] = calibration_error(bands)
     scores["calibration"] = [asdict(band) for band in bands]
@@ -88,6 +94,19 @@ def scores_on_test(folder: Path, config: dict[str, Any]) -> dict[str, Any]:
     with atomic_write(kept) as file:
         json.dump(scores, file, indent=2)
     return scores
+
+
+def student_scores(folder: Path, backend: Any, documents: list[Document]) -> dict[str, Any]:
+    """Its depth, and the F1 of its int8 export on the texts, with no words or sentences given."""
+    from span_ner.export.exporting import export_model
+
+    if not (export := folder / "int8").exists():
+        export_model(folder, export, int8=True)
+    predicted = list(span_ner.load(export).pipe(document.text for document in documents))
+    return {
+        "raw_f1": score_documents(documents, predicted).micro.f1,
+        "layers": backend.model.encoder.passage_embedder.transformer.config.num_hidden_layers,
+    }
 
 
 def proposer_recall(backend: Any, data: str) -> float:
@@ -104,18 +123,20 @@ def proposer_recall(backend: Any, data: str) -> float:
 
 
 def table(results: dict[str, dict[str, Any]]) -> str:
-    header = ["Run", "Dev F1", "Test P", "Test R", "Test F1", "Proposer R", "Published", "Bar"]
-    rows = [[*header, "Verdict"]]
+    header = ["Run", "Dev F1", "Test P", "Test R", "Test F1", "Raw F1", "Proposer R"]
+    rows = [[*header, "Published", "Bar", "Verdict"]]
     for name in RECIPES | {name: result for name, result in results.items() if "f1" in result}:
         result = results.get(name, {})
-        keys = ("dev_f1", "precision", "recall", "f1", "proposer_recall")
+        keys = ("dev_f1", "precision", "recall", "f1", "raw_f1", "proposer_recall")
         cells = ["" if result.get(key) is None else f"{100 * result[key]:.2f}" for key in keys]
-        cells += map(str, RECIPES.get(name, ("", "")))
+        cells += map(str, RECIPES.get(name, ("", STUDENTS.get(name, ""))))
         rows.append([name, *cells, verdict(name, result)])
     return markdown_table(rows).rstrip()
 
 
 def verdict(name: str, result: dict[str, Any]) -> str:
+    if name in STUDENTS:
+        return "met" if 100 * result["raw_f1"] >= STUDENTS[name] else "missed"
     if name not in RECIPES:
         return ""
     if not result:
@@ -129,7 +150,8 @@ def main() -> int:
     parser.add_argument("runs", nargs="*", type=Path, metavar="RUN", help="a run's folder")
     parser.add_argument("--json", type=Path, default=Path(__file__).with_suffix(".json"))
     args = parser.parse_args()
-    folders = args.runs or [f for name in RECIPES if is_finished(f := Path("runs", name))]
+    names = [*RECIPES, *STUDENTS]
+    folders = args.runs or [f for name in names if is_finished(f := Path("runs", name))]
     try:
         results = read_json(args.json) if args.json.exists() else {}
         for folder in folders:

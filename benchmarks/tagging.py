@@ -33,7 +33,7 @@ from span_ner.corpora.sources import find_source
 from span_ner.errors import UserError
 
 STEPS = ["pipeline", "spanmarker", "spacy", "exports"]
-MODELS = ["biaffine", "two_stage", "tagger"]
+MODELS = ["biaffine", "two_stage", "tagger", "best", "distilled", "six_layer"]
 
 
 def prepare(args: argparse.Namespace, workspace: Workspace) -> int:

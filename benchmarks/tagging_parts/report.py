@@ -8,6 +8,7 @@ from span_ner.document import Document
 from tagging_parts.measuring import COPIES, SCALING, SYSTEMS, Row, f1_of
 
 ARCHITECTURES = {"biaffine": "Biaffine", "two_stage": "Two-stage"}
+STUDENT_F1 = {"distilled-int8": 91.3, "six_layer-int8": 92.0}
 
 
 @dataclass
@@ -55,6 +56,15 @@ def targets(
             target.shown += f", at {ours:.2f} against {rows[peer].f1:.2f} on the same documents"
         yield target
     yield speed("Two-stage, against the tagger", "two_stage", "tagger", 0.9, True)
+    dtype, least = ("bf16", 10) if "pipeline-bf16" in rows else ("fp32", 20)
+    measure = f"Student in int8, against the BERT-base pipeline in {dtype}"
+    yield speed(measure, "distilled-int8", f"pipeline-{dtype}", least, False)
+    for name, least_f1 in STUDENT_F1.items():
+        target = Target(f"{SYSTEMS[name]}: F1", f"{least_f1:g} or more")
+        if name in rows:
+            target.value = rows[name].f1
+            target.met, target.shown = target.value >= least_f1, _number(target.value)
+        yield target
     yield from _export_targets(rows)
     yield from _scaling_targets(scaling)
 

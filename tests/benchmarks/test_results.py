@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from span_ner.commands.main import main
+from tests.conftest import BY_HEART
 from tests.paths import CONFIGS, ROOT
 
 
@@ -47,6 +48,19 @@ def test_two_steps_give_both_commands(results, tiny_flags, tmp_path, monkeypatch
     entry = json.loads((tmp_path / "results.json").read_text())["two_stage_conll2003"]
     step = "SPAN_NER_DEVICE=cpu allennlp train 'my {}'"
     assert entry["command"] == f"{step.format('proposer')} && {step.format('two_stage')}"
+
+
+def test_a_student_has_its_depth_and_its_exports_f1_on_raw_text(
+    results, trained, tiny_flags, tmp_path, capsys
+):
+    settings = BY_HEART | {"teacher": trained(), "encoder_layers": 1}
+    flags = [*tiny_flags, *(f"--set={name}={value}" for name, value in settings.items())]
+    config = str(CONFIGS / "cpu/biaffine_genia.jsonnet")
+    assert main(["train", config, "-s", "runs/distilled_conll2003", *flags]) == 0
+    assert results() == 0
+    entry = json.loads((tmp_path / "results.json").read_text())["distilled_conll2003"]
+    assert (entry["f1"], entry["raw_f1"], entry["layers"]) == (1, 1, 1)
+    assert capsys.readouterr().out.splitlines()[-1].split("|")[-2].strip() == "met"
 
 
 def test_an_unfinished_run_is_refused(results, trained, tmp_path, capsys):
