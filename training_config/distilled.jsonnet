@@ -5,6 +5,9 @@
 (import 'templates/cpu_biaffine.libsonnet') + (import 'templates/own_data.libsonnet') + {
   teacher:: error 'Name the model to learn from: --set teacher=MODEL',
 
+  encoder:: 'sentence-transformers/all-MiniLM-L12-v2',
+  encoder_layers:: 6,
+
   // The layers over the span grid would cost a shallow student much of its speed.
   width_embedding:: 0,
   grid_blocks:: 0,

@@ -16,6 +16,7 @@ MAX_PIECES_PER_WORD = 24  # a longer word keeps its first pieces; its offsets st
 MAX_CHARACTERS_PER_WORD = 400
 MAX_REMEMBERED_CHUNKS = 100_000
 NUM_SHAPES = 6
+SHAPES_WITH_CAPITALS = (2, 3, 4)
 
 # Words with no space between them, such as ("China", ","), are encoded together.
 Chunk = tuple[str, ...]

@@ -42,6 +42,7 @@ local settings = {
   word_shapes:: false,  // tell a fine-tuned, uncased encoder each word's letter case
   train_piece_embeddings:: true,
   attention_dropout:: null,  // in place of a fine-tuned encoder's own
+  name_dropout:: 0,  // the chance that training masks a piece of a word with a capital
   vectors:: 'none',  // a path or URL of .vec or .vec.gz
   max_vectors:: null,  // keep only the first (commonest) words
   characters:: false,
@@ -138,6 +139,7 @@ settings {
       train_piece_embeddings: $.train_piece_embeddings,
       gradient_checkpointing: $.gradient_checkpointing,
       attention_dropout: $.attention_dropout,
+      [if $.name_dropout != 0 then 'name_dropout']: $.name_dropout,
     } else { type: 'frozen', layers: 4, [if $.cpu_int8 then 'cpu_int8']: true }
   ),
 

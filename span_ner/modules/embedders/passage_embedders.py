@@ -15,9 +15,9 @@ from span_ner.dataset_readers.fields import PassageBatch
 from span_ner.errors import UserError
 from span_ner.modules.embedders.frozen_weights import FrozenWeights
 from span_ner.modules.embedders.int8_layers import Int8Layers, can_use_int8
-from span_ner.modules.embedders.pretrained import load_transformer
+from span_ner.modules.embedders.pretrained import load_transformer, mask_piece
 from span_ner.modules.embedders.vector_cache import VectorCache
-from span_ner.processing.pieces import NUM_SHAPES
+from span_ner.processing.pieces import NUM_SHAPES, SHAPES_WITH_CAPITALS
 from span_ner.storage.assets import is_restoring
 
 
@@ -73,6 +73,8 @@ class FineTunedEmbedder(TransformerEmbedder):
     train_piece_embeddings: half of a small encoder's weights are this table, and leaving it
         alone saves their update at every step.
     attention_dropout: in place of the transformer's own. On a CPU it costs a sixth of a step.
+    name_dropout: in training, the chance that a piece of a word with a capital is masked, so that
+        the model learns to tell a name's label from its context.
     """
 
     def __init__(
@@ -85,8 +87,13 @@ class FineTunedEmbedder(TransformerEmbedder):
         gradient_checkpointing: bool = False,
         attention_dropout: float | None = None,
         depth: int | None = None,
+        name_dropout: float = 0.0,
     ) -> None:
         super().__init__(serialization_dir, model_name, pooling, attention_dropout, depth)
+        if not 0 <= name_dropout < 1:
+            raise UserError(f"name_dropout is {name_dropout}; choose from 0 to below 1.")
+        self.name_dropout = name_dropout
+        self.mask_id = mask_piece(model_name, serialization_dir) if name_dropout else 0
         table = self.transformer.get_input_embeddings()
         table.requires_grad_(train_piece_embeddings)
         self.attention = self.transformer.config._attn_implementation
@@ -104,11 +111,19 @@ class FineTunedEmbedder(TransformerEmbedder):
         is_plain = self.training or torch.is_autocast_enabled("cpu")
         attention = "eager" if is_plain and batch["piece_ids"].is_cpu else self.attention
         self.transformer.config._attn_implementation = attention
-        inputs = self.transformer.get_input_embeddings()(batch["piece_ids"])
+        ids = self._mask_names(batch) if self.training and self.name_dropout else batch["piece_ids"]
+        inputs = self.transformer.get_input_embeddings()(ids)
         if self.shape_embedding is not None:
             inputs = inputs + self.shape_embedding(batch["piece_shapes"])
         output = self.transformer(inputs_embeds=inputs, attention_mask=batch["piece_mask"])
         return self.pool(output.last_hidden_state, batch)
+
+    def _mask_names(self, batch: PassageBatch) -> Tensor:
+        """(passages, pieces): the ids. A masked piece keeps its shape."""
+        shapes = batch["piece_shapes"]
+        is_name = torch.isin(shapes, shapes.new_tensor(SHAPES_WITH_CAPITALS))
+        is_drawn = torch.rand(shapes.shape, device=shapes.device) < self.name_dropout
+        return batch["piece_ids"].masked_fill(is_name & is_drawn, self.mask_id)
 
 
 @PassageEmbedder.register("frozen")

@@ -44,6 +44,15 @@ def encoder_window(folder: Path) -> int:
     return config.get("max_position_embeddings", 514) - 2
 
 
+def mask_piece(name: str, serialization_dir: str | None) -> int:
+    """The id of the piece that hid a word in pretraining, or else of the unknown piece."""
+    tokenizer = Tokenizer.from_file(str(encoder_files(name, serialization_dir) / "tokenizer.json"))
+    for piece in ("[MASK]", "<mask>", "[UNK]", "<unk>"):
+        if (index := tokenizer.token_to_id(piece)) is not None:
+            return index
+    raise UserError(f"The encoder {name!r} has no mask piece. Set name_dropout=0.")
+
+
 def stored_config(folder: Path) -> Any:
     """The transformer's config, without what could name code to download or run."""
     from transformers import AutoConfig

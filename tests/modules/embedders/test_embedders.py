@@ -41,6 +41,28 @@ def test_word_vectors_are_the_transformers_own(family, tiny_encoder, tmp_path):
         assert_close(frozen(batch)[row, : len(mixed)], mixed, atol=1e-4, rtol=1e-4)
 
 
+def test_name_dropout_masks_capitalised_words_in_training_alone(tiny_encoder, tmp_path):
+    encoder = str(tiny_encoder())
+    batch = batch_of(encoder, tmp_path)
+    embedder = FineTunedEmbedder(str(tmp_path), encoder, name_dropout=0.5)
+    seen = []
+    table = embedder.transformer.get_input_embeddings()
+    table.register_forward_hook(lambda _, inputs, output: seen.append(inputs[0][0]))
+    embedder.eval()(batch)
+    assert torch.equal(seen.pop(), batch["piece_ids"][0])
+
+    torch.manual_seed(0)
+    for _ in range(30):
+        embedder.train()(batch)
+    masked = torch.stack(seen) == embedder.mask_id  # (steps, pieces)
+    passage = batch["passages"][0]
+    shares = dict(zip(passage.words, masked.float().mean(dim=0)[passage.pieces.first], strict=True))
+    assert {word for word, share in shares.items() if share} == {"The", "Lisbon"}
+    assert 0.2 < shares["Lisbon"] < 0.8
+    with pytest.raises(UserError, match="name_dropout is 15; choose from 0 to below 1"):
+        FineTunedEmbedder(str(tmp_path), encoder, name_dropout=15)
+
+
 def test_a_frozen_encoder_reads_each_passage_once_across_runs(tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("SPAN_NER_CACHE", str(tmp_path / "cache"))
     encoder = str(tiny_encoder())
