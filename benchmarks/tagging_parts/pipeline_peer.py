@@ -3,6 +3,7 @@
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -15,6 +16,20 @@ BATCH_SIZES = (1, 4, 8, 16, 32, 64)  # in lines; `tune` takes the fastest
 INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
 
 
+class CorpusWords(transformers.TokenClassificationPipeline):
+    """Takes the corpus's words, which spaces part, as its words.
+
+    The stock pipeline also parts them at punctuation, as in "7." and "U.S.", and then reads tags
+    from pieces that training never tagged.
+    """
+
+    def gather_pre_entities(self, sentence: str, *args: Any, **kwargs: Any) -> list[dict]:
+        pieces = super().gather_pre_entities(sentence, *args, **kwargs)
+        for piece in pieces:
+            piece["is_subword"] = piece["start"] > 0 and not sentence[piece["start"] - 1].isspace()
+        return pieces
+
+
 class Pipeline(LineSystem):
     """With `graph`, the pipeline's own steps run around that ONNX file."""
 
@@ -25,6 +40,7 @@ class Pipeline(LineSystem):
         self.pipeline = transformers.pipeline(
             "token-classification",
             model,
+            pipeline_class=CorpusWords,
             device="cpu",
             dtype=getattr(torch, dtype),
             aggregation_strategy="first",  # a word takes the tag of its first piece, as in training
