@@ -60,11 +60,13 @@ def fuse_int8_attention(encoder: onnx.ModelProto) -> None:
             joined = np.concatenate(arrays, axis=-1)
             graph.initializer.append(numpy_helper.from_array(joined, f"{name}.{part}"))
         values, scale, zero = (f"{name}.{part}" for part in ("values", "scale", "zero"))
-        rounding = ["DynamicQuantizeLinear", products[0].input[:1], [values, scale, zero]]
+        rounding = helper.make_node(
+            "DynamicQuantizeLinear", products[0].input[:1], [values, scale, zero]
+        )
         inputs = [values, f"{name}.weights", f"{name}.bias", scale, f"{name}.scales", "", zero]
         attention = helper.make_node("QAttention", inputs, [name], domain="com.microsoft")
         attention.attribute.extend(node.attribute)
-        nodes += [helper.make_node(*rounding), attention]
+        nodes += [rounding, attention]
     replace_nodes(graph, nodes)
 
 
