@@ -3,6 +3,7 @@
 import copy
 import json
 import logging
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from span_ner.storage.stock_transformers import encoder_name
 logger = logging.getLogger(__name__)
 
 _TRANSFORMER = "encoder.passage_embedder.transformer."
+_LAYER = re.compile(re.escape(_TRANSFORMER) + r"\D*\.(\d+)\.")
 
 
 @Vocabulary.register("continued", constructor="from_model")
@@ -79,6 +81,7 @@ def copy_weights(archive: str, model: Model, run: Path) -> None:
         fits = same_tokenizer(folder, run)
     # Not the state dict, which leaves out a frozen transformer.
     new = dict(model.named_parameters(remove_duplicate=False))
+    old = _without_upper_layers(old, model)
     unmatched = {name for name, tensor in new.items() if tensor.requires_grad} - set(old)
     new |= model.named_buffers(remove_duplicate=False)
     misfits = sorted(unmatched | set(old) - set(new)) or [
@@ -94,6 +97,19 @@ def copy_weights(archive: str, model: Model, run: Path) -> None:
         for name, tensor in old.items():
             if not name.endswith("_constraint_mask"):  # a CRF's rules, which are not learned
                 new[name][tuple(map(slice, tensor.shape))].copy_(tensor)
+
+
+def _without_upper_layers(old: dict[str, torch.Tensor], model: Model) -> dict[str, torch.Tensor]:
+    """Less the transformer's layers that a model with fewer `encoder_layers` has no place for."""
+    transformer = dict(model.named_modules()).get(_TRANSFORMER.rstrip("."))
+    if transformer is None:
+        return old
+    depth = transformer.config.num_hidden_layers
+    return {
+        name: tensor
+        for name, tensor in old.items()
+        if not (layer := _LAYER.match(name)) or int(layer[1]) < depth
+    }
 
 
 def _grew(old: torch.Tensor, new: torch.Tensor) -> bool:

@@ -42,6 +42,16 @@ def test_a_shallow_student_learns_nested_entities_from_text_alone(
     assert {s[:3] for s in exported[0] if s[3] > 0.5} == {(0, 7, "PER"), (16, 21, "GPE")}
 
 
+def test_a_shallower_student_starts_from_a_deeper_ones_lower_layers(train, trained, tmp_path):
+    frozen = {"learning_rate": 0, "encoder_learning_rate": 0}
+    assert train(learn=False, continue_from=trained(), encoder_layers=1, **frozen) == 0
+    runs = tmp_path / "run", trained()
+    shallow, deep = (span_ner.load(run).backend.model.state_dict() for run in runs)
+    assert shallow.keys() < deep.keys()
+    assert all(".layer.1." in name for name in deep.keys() - shallow.keys())
+    assert all(tensor.equal(deep[name]) for name, tensor in shallow.items())
+
+
 def test_a_two_stage_student_learns_from_a_biaffine_teacher(train, trained, texts, found):
     data = {"teacher": trained(), "unlabelled_data": texts, **NO_GOLD}
     assert train("cpu/two_stage_genia.jsonnet", batch_pieces=32, **data) == 0
