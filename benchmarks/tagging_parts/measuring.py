@@ -20,7 +20,7 @@ SYSTEMS = {
     "biaffine-int8": "Biaffine, exported in int8",
     "two_stage-fp32": "Two-stage, exported in fp32",
     "two_stage-int8": "Two-stage, exported in int8",
-    "distilled-int8": "Student, exported in int8",
+    "distilled-int8": "Four-layer student, exported in int8",
     "six_layer": "Six-layer student, torch",
     "six_layer-fp32": "Six-layer student, exported in fp32",
     "six_layer-int8": "Six-layer student, exported in int8",
