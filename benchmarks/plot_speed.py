@@ -1,0 +1,73 @@
+"""Draws F1 against speed from the tables in docs/speed.md, into docs/images/speed.png.
+
+python benchmarks/plot_speed.py
+"""
+
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+COLUMNS = ["System", "F1", "Words a second"]
+PEERS = ("transformers", "spaCy", "SpanMarker")
+BLUE, GREY = "#0b62a4", "#666666"
+
+
+class Point(NamedTuple):
+    name: str
+    f1: float
+    speed: float
+
+
+def tables(page: str) -> list[list[Point]]:
+    """Those whose first columns are `COLUMNS`."""
+    found = []
+    for is_table, lines in groupby(page.splitlines(), lambda line: line.startswith("|")):
+        rows = [[cell.strip(" *") for cell in line.split("|")[1:4]] for line in lines]
+        if is_table and rows[0] == COLUMNS:
+            found.append([Point(n, float(f1), float(s.replace(",", ""))) for n, f1, s in rows[2:]])
+    return found
+
+
+def main() -> None:
+    first, other_cpu = tables((DOCS / "speed.md").read_text(encoding="utf-8"))
+    groups = [
+        ("span_ner, exported in int8", BLUE, BLUE, [p for p in first if is_our_int8(p)]),
+        ("Peers", GREY, GREY, [p for p in first if p.name.startswith(PEERS)]),
+        (
+            "On a slower CPU",
+            GREY,
+            "white",
+            [p for p in other_cpu if p.name.startswith(PEERS)],
+        ),
+    ]
+    figure = Figure(figsize=(8, 4.8), layout="constrained")
+    axes = figure.subplots()
+    for title, edge, fill, points in groups:
+        _, f1, speed = zip(*points, strict=True)
+        axes.scatter(speed, f1, s=55, edgecolors=edge, facecolors=fill, label=title, zorder=2)
+        for point in points:
+            name = point.name.removeprefix("transformers ").removesuffix(", exported in int8")
+            place = {"xytext": (0, 8), "textcoords": "offset points", "ha": "center"}
+            axes.annotate(name, (point.speed, point.f1), color=edge, fontsize=9, **place)
+    axes.set(
+        xscale="log", xlabel="Words a second, on two cores", ylabel="F1 on CoNLL-2003's test text"
+    )
+    axes.set_xticks([300, 1_000, 3_000, 10_000, 30_000])
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.margins(0.12)
+    axes.grid(alpha=0.25)
+    axes.legend(loc="upper left", fontsize=9)
+    figure.savefig(DOCS / "images/speed.png", dpi=110)
+
+
+def is_our_int8(point: Point) -> bool:
+    return point.name.endswith("exported in int8")
+
+
+if __name__ == "__main__":
+    main()
