@@ -49,9 +49,10 @@ def main() -> None:
     for title, edge, fill, points in groups:
         _, f1, speed = zip(*points, strict=True)
         axes.scatter(speed, f1, s=55, edgecolors=edge, facecolors=fill, label=title, zorder=2)
-        for point in points:
+        for index, point in enumerate(points):
             name = point.name.removeprefix("transformers ").removesuffix(", exported in int8")
-            place = {"xytext": (0, 8), "textcoords": "offset points", "ha": "center"}
+            shift = 8 if index % 2 else -15  # neighbours take different sides
+            place = {"xytext": (0, shift), "textcoords": "offset points", "ha": "center"}
             axes.annotate(name, (point.speed, point.f1), color=edge, fontsize=9, **place)
     axes.set(
         xscale="log", xlabel="Words a second, on two cores", ylabel="F1 on CoNLL-2003's test text"
@@ -59,9 +60,10 @@ def main() -> None:
     axes.set_xticks([300, 1_000, 3_000, 10_000, 30_000])
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.margins(0.12)
+    axes.set_xlim(200, 30_000)
+    axes.margins(y=0.12)
     axes.grid(alpha=0.25)
-    axes.legend(loc="upper left", fontsize=9)
+    axes.legend(loc="lower left", fontsize=9)
     figure.savefig(DOCS / "images/speed.png", dpi=110)
 
 
