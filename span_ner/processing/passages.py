@@ -182,10 +182,13 @@ class PassageBuilder:
         return {sentence.end for sentence in sentences if lacks_stop(text, sentence)}
 
     def _runs(self, units: list[Sentence], pieces: Pieces) -> Iterator[list[Segment]]:
+        limit = self.passage_pieces
+        if self.settings.fill_window and limit and len(pieces.ids) <= self.room:
+            limit = self.room  # each passage would show the encoder the same, whole document
         run: list[Segment] = []
         for start, end in pairwise(accumulate((len(unit.words) for unit in units), initial=0)):
             parts = self._parts(start, end, pieces)
-            if run and (len(parts) > 1 or _size(pieces, run[0].start, end) > self.passage_pieces):
+            if run and (len(parts) > 1 or _size(pieces, run[0].start, end) > limit):
                 yield run
                 run = []
             if len(parts) > 1:

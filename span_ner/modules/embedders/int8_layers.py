@@ -81,5 +81,6 @@ def _round_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
     steps = []
     for block, into in zip(matrix.split(size), values.split(size), strict=True):
         steps.append(_steps(block))
-        into.copy_((block * steps[-1].reciprocal()).add_(_ROUNDER).view(torch.int32))
+        rounded = (block * steps[-1].reciprocal()).add_(_ROUNDER).view(torch.int32)
+        into.numpy()[:] = rounded.numpy()  # NumPy narrows integers several times as fast
     return values, torch.cat(steps)
