@@ -47,16 +47,16 @@ def earlier_model(config: dict[str, Any]) -> tuple[str | None, bool]:
     return named["archive"], named.get("keep_labels", True)
 
 
-def with_earlier_grid(config: dict[str, Any]) -> dict[str, Any]:
-    """The config with its initial model's grid layers, which the recipe may have gained since."""
+def with_earlier_layers(config: dict[str, Any]) -> dict[str, Any]:
+    """The config with its initial model's grid and BiLSTM, which recipes may have changed since."""
     archive, _ = earlier_model(config)
-    if not archive or _biaffine_scorer(config) is None:
+    if not archive or not (_scorer(config) or _lstm(config)):
         return config
     with opened(find_model(archive)) as folder:
-        old = _biaffine_scorer(json.loads((folder / "config.json").read_bytes()))
+        earlier = json.loads((folder / "config.json").read_bytes())
     config = copy.deepcopy(config)
-    new = config["model"]["scorer"]
-    if old is not None and old.get("grid") != new.get("grid"):
+    old, new = _scorer(earlier), _scorer(config)
+    if old and new and old.get("grid") != new.get("grid"):
         logger.warning(
             "width_embedding, grid_blocks and grid_channels are those of the earlier model: "
             f"{json.dumps(old['grid']) if old.get('grid') else 'it has no grid layers'}."
@@ -64,12 +64,31 @@ def with_earlier_grid(config: dict[str, Any]) -> dict[str, Any]:
         new.pop("grid", None)
         if old.get("grid"):
             new["grid"] = old["grid"]
+    old, new = _lstm(earlier), _lstm(config)
+    for key in ("learned_states", "tied_gates"):
+        if old and new and (value := old.get(key, False)) != new.get(key, False):
+            logger.warning(f"{key} is that of the earlier model: {json.dumps(value)}.")
+            new[key] = value
     return config
 
 
-def _biaffine_scorer(config: dict[str, Any]) -> dict[str, Any] | None:
-    scorer = config["model"].get("scorer") if isinstance(config.get("model"), dict) else None
-    return scorer if isinstance(scorer, dict) and scorer.get("type") == "biaffine" else None
+with_earlier_grid = with_earlier_layers  # its released name
+
+
+def _scorer(config: dict[str, Any]) -> dict[str, Any] | None:
+    return _part(config, "biaffine", "scorer")
+
+
+def _lstm(config: dict[str, Any]) -> dict[str, Any] | None:
+    return _part(config, "highway_bilstm", "encoder", "contextualizer")
+
+
+def _part(config: dict[str, Any], kind: str, *keys: str) -> dict[str, Any] | None:
+    """What the config's model holds under `keys`, if its type is `kind`."""
+    part: Any = config
+    for key in ("model", *keys):
+        part = part.get(key) if isinstance(part, dict) else None
+    return part if isinstance(part, dict) and part.get("type") == kind else None
 
 
 def copy_weights(archive: str, model: Model, run: Path) -> None:

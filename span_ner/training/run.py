@@ -13,7 +13,7 @@ from torch.multiprocessing import ProcessRaisedException
 from span_ner.errors import UserError
 from span_ner.loading import import_components
 from span_ner.training.checks import check_config
-from span_ner.training.continuation import with_earlier_grid
+from span_ner.training.continuation import with_earlier_layers
 from span_ner.training.quiet import quiet_training, stock_logging
 from span_ner.training.recovery import config_to_recover
 
@@ -28,7 +28,7 @@ def train(
     """Train into `folder`. `options` go to `train_model`."""
     import_components(include_package)
     check_config(config)
-    config = with_earlier_grid(config)
+    config = with_earlier_layers(config)
     recover = recover and (folder / "config.json").exists()
     if recover:
         config = config_to_recover(config, folder)

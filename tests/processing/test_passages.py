@@ -93,6 +93,15 @@ def test_margins_are_the_neighbouring_text_and_a_lone_sentence_has_none(builder)
     assert spelled(cutter.build(document, lone_fraction=1)[1]) == ["[CLS]", "c", "[SEP]"]
 
 
+def test_a_document_that_fits_the_full_window_is_one_passage(builder):
+    cutter = builder(passage_pieces=2, fill_window=True)
+    fits, over = (Document.from_words([["a"]] * n) for n in (cutter.room, cutter.room + 1))
+    (whole,) = cutter.build(fits)
+    assert len(whole.segments) == cutter.room
+    assert {len(passage.words) for passage in cutter.build(over)} <= {1, 2}
+    assert len(builder(passage_pieces=0, fill_window=True).build(fits)) == cutter.room
+
+
 def test_every_gold_entity_counts_once_and_the_unreachable_are_named(builder):
     text = "aa bb cc dd ee ff. Gg hh."
     spans = [(0, 5, "A"), (0, 5, "B"), (3, 8, "A"), (9, 10, "A"), (15, 21, "A"), (0, 17, "A")]

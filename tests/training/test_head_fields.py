@@ -148,3 +148,20 @@ def test_a_model_keeps_its_grid_under_a_recipe_with_none(train, tmp_path):
     assert train(continue_from=earlier, learning_rate=0) == 0
     old, new = (span_ner.load(f).backend.model.scorer.grid for f in (earlier, tmp_path / "run"))
     assert new.convolutions[0].weight.equal(old.convolutions[0].weight)
+
+
+@pytest.mark.parametrize("was_on", [False, True])
+def test_a_model_keeps_its_lstm_under_a_recipe_with_another(was_on, train, tmp_path, capfd):
+    def lstm(is_on):
+        fields = {"hidden_dim": 4, "learned_states": is_on, "tied_gates": is_on}
+        return json.dumps({"type": "highway_bilstm", **fields})
+
+    assert train(contextualizer=lstm(was_on)) == 0
+    earlier = (tmp_path / "run").rename(tmp_path / "earlier")
+    assert train(continue_from=earlier, contextualizer=lstm(not was_on), learning_rate=0) == 0
+    assert "tied_gates is that of the earlier model" in capfd.readouterr().err
+    old, new = (
+        span_ner.load(folder).backend.model.encoder.contextualizer.state_dict()
+        for folder in (earlier, tmp_path / "run")
+    )
+    assert old.keys() == new.keys() and all(old[name].equal(new[name]) for name in old)

@@ -8,6 +8,7 @@ local settings = {
   recurrent_dropout:: 0.4,  // on the state, with one mask for all positions
   orthonormal:: true,  // the initial weights
   learned_states:: true,  // the initial states
+  tied_gates:: true,  // the forget gate is one minus the input gate
 
   // Later work. The paper has none of these.
   smoothing:: 0,  // boundary smoothing (Zhu and Li 2022)
@@ -57,6 +58,7 @@ local settings = {
     recurrent_dropout: $.recurrent_dropout,
     orthonormal: $.orthonormal,
     learned_states: $.learned_states,
+    tied_gates: $.tied_gates,
   },
 
   learning_rate:: 1e-3,

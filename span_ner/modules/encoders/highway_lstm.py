@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from span_ner.errors import UserError
 from span_ner.modules.encoders.stepwise_lstm import PackedWords, stepwise_bilstm
+from span_ner.modules.encoders.tied_lstm import TiedLstm
 
 
 @Seq2SeqEncoder.register("highway_bilstm")
@@ -19,9 +20,10 @@ class HighwayBiLstm(Seq2SeqEncoder):
     orthonormal: each gate's weights, on the input and the state together, start orthonormal,
         and its bias at zero.
     learned_states: the state before the first word is a parameter, not zero.
+    tied_gates: the forget gate is one minus the input gate, which saves a quarter of the weights.
 
-    The authors' cell also ties its forget gate to its input gate; this one does not. Each direction
-    is its own LSTM over right-padded input, since packed sequences lose the fused kernel on a CPU.
+    Each direction is its own LSTM over right-padded input, since packed sequences lose the fused
+    kernel on a CPU.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class HighwayBiLstm(Seq2SeqEncoder):
         recurrent_dropout: float = 0.0,
         orthonormal: bool = False,
         learned_states: bool = False,
+        tied_gates: bool = False,
     ) -> None:
         super().__init__()
         if not 0 <= recurrent_dropout < 1:
@@ -55,6 +58,9 @@ class HighwayBiLstm(Seq2SeqEncoder):
         if orthonormal:
             for lstm in (*self.forwards, *self.backwards):
                 _start_orthonormal(lstm)
+        if tied_gates:
+            self.forwards = nn.ModuleList(map(TiedLstm, self.forwards))
+            self.backwards = nn.ModuleList(map(TiedLstm, self.backwards))
 
     def get_input_dim(self) -> int:
         return self.input_dim
@@ -86,7 +92,7 @@ class HighwayBiLstm(Seq2SeqEncoder):
 
     def _fused(self, layer: int, direction: int, inputs: Tensor) -> Tensor:
         lstm = (self.forwards, self.backwards)[direction][layer]
-        if not self.learned_states:
+        if isinstance(lstm, nn.LSTM) and not self.learned_states:
             return lstm(inputs)[0]
         # Each (1, sentences, hidden)
         h, c = (

@@ -67,7 +67,7 @@ class WordEncoder(nn.Module, PacksTransformers):
             width = self.output_dim
             self.contextualizer = contextualizer.construct(input_dim=width, input_size=width)
             self.output_dim = self.contextualizer.get_output_dim()
-        self._is_recurrent = any(isinstance(module, nn.RNNBase) for module in self.modules())
+        self._is_recurrent = any(isinstance(m, nn.RNNBase | HighwayBiLstm) for m in self.modules())
         use_cpu_kernels(self)
 
     def get_output_dim(self) -> int:

@@ -2,8 +2,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from span_ner.modules.encoders import recurrence
 from span_ner.modules.encoders.highway_lstm import HighwayBiLstm
-from span_ner.modules.encoders.stepwise_lstm import PackedWords, _Recurrence, stepwise_bilstm
+from span_ner.modules.encoders.stepwise_lstm import PackedWords, stepwise_bilstm
 
 MASK = torch.arange(6) < torch.tensor([[2], [5], [1], [5]])  # unsorted, and all of them padded
 
@@ -13,9 +14,15 @@ def seeded():
     torch.manual_seed(0)
 
 
+@pytest.mark.parametrize("as_on_a_gpu", [False, True])
+@pytest.mark.parametrize("tied_gates", [False, True])
 @pytest.mark.parametrize("learned_states", [False, True])
-def test_without_dropout_the_stepwise_lstm_and_its_gradients_are_torchs(learned_states):
-    lstm = HighwayBiLstm(4, 3, num_layers=2, dropout=0, learned_states=learned_states)
+def test_without_dropout_the_stepwise_lstm_and_its_gradients_are_torchs(
+    learned_states, tied_gates, as_on_a_gpu, monkeypatch
+):
+    if as_on_a_gpu:
+        monkeypatch.setattr(recurrence, "_arrays", lambda *tensors: [torch, *tensors])
+    lstm = HighwayBiLstm(4, 3, 2, dropout=0, learned_states=learned_states, tied_gates=tied_gates)
     if learned_states:
         torch.nn.init.normal_(lstm.states)
     words, slopes = torch.randn(4, 6, 4, requires_grad=True), torch.randn(4, 6, 6)
@@ -25,11 +32,33 @@ def test_without_dropout_the_stepwise_lstm_and_its_gradients_are_torchs(learned_
     assert_close(*(torch.autograd.grad(output, inputs, slopes) for output in (stepwise, fused)))
 
 
-def test_the_gradients_hold_with_dropped_units():
-    shapes = [(5, 2, 8), (2, 8, 2), (2, 2, 2), (2, 2, 2)]
+@pytest.mark.parametrize("gates", [3, 4])
+def test_the_gradients_hold_with_dropped_units(gates):
+    shapes = [(5, 2 * gates)] * 2 + [(2 * gates, 2)] * 2 + [(2, 2, 2)] * 2
     inputs = [torch.randn(shape, dtype=torch.double, requires_grad=True) for shape in shapes]
     keep = torch.tensor([2.0, 0, 0, 2, 2, 2, 0, 2], dtype=torch.double).reshape(2, 2, 2)
-    assert torch.autograd.gradcheck(lambda *t: _Recurrence.apply(*t, keep, [2, 2, 1]), inputs)
+    words = PackedWords(torch.arange(3) < torch.tensor([[2], [3]]))
+    fixed = keep, words.sizes, words.mirror
+    assert torch.autograd.gradcheck(lambda *t: recurrence.Recurrence.apply(*t, *fixed), inputs)
+
+
+def test_in_bf16_the_gradients_are_near_those_in_fp32():
+    lstm, words = HighwayBiLstm(4, 8, dropout=0, tied_gates=True), torch.randn(4, 6, 4)
+    gradients = []
+    for is_rough in (False, True):
+        with torch.autocast("cpu", torch.bfloat16, enabled=is_rough):
+            total = lstm._stepwise(words, MASK).sum()
+        gradients.append(torch.autograd.grad(total, [*lstm.parameters()]))
+    assert_close(*gradients, atol=0.05, rtol=0.05)
+
+
+def test_tied_gates_are_the_authors_cell():
+    encoder, word = HighwayBiLstm(4, 3, 1, learned_states=True, tied_gates=True), torch.randn(4)
+    h, c = torch.nn.init.normal_(encoder.states)[0, :, 0]
+    on_input, on_state, *biases = encoder.forwards[0].parameters()
+    i, g, o = (on_input @ word + on_state @ h + sum(biases)).chunk(3)
+    wanted = o.sigmoid() * ((1 - i.sigmoid()) * c + i.sigmoid() * g.tanh()).tanh()
+    assert_close(encoder.eval()(word.view(1, 1, 4), MASK[:1, :1])[0, 0, :3], wanted)
 
 
 def test_a_sentence_drops_the_same_units_at_every_position():
