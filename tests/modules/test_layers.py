@@ -79,6 +79,15 @@ def test_the_character_cnn_sees_short_words_and_ignores_padding():
     assert_close(cnn(characters[1:, :1], mask[1:, :1])[0], short)
 
 
+def test_the_character_cnn_and_its_gradients_are_the_same_in_training():
+    cnn, characters = CharacterCnn(8), torch.randn(5, 9, 8, requires_grad=True)
+    mask = torch.arange(9) < torch.tensor([[9], [1], [4], [0], [5]])
+    outputs = [cnn.train(mode)(characters, mask) for mode in (True, False)]
+    assert_close(*outputs)
+    inputs, slopes = [characters, *cnn.parameters()], torch.randn(5, 150)
+    assert_close(*(torch.autograd.grad(output, inputs, slopes) for output in outputs))
+
+
 def test_the_loss_is_summed_over_every_span():
     logits = torch.randn(2, 5, 5, 3)
     targets = torch.tensor([[0, 1, 3, 2], [1, 0, 0, 1]])

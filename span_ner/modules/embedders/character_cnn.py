@@ -1,6 +1,7 @@
 """Yu et al.'s character CNN."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from allennlp.modules import Seq2VecEncoder
@@ -32,8 +33,12 @@ class CharacterCnn(Seq2VecEncoder):
 
     def forward(self, characters: Tensor, mask: Tensor) -> Tensor:
         lengths = mask.sum(dim=1, keepdim=True)
-        # (words, embedding_dim, characters)
-        characters = (characters * mask.unsqueeze(-1)).transpose(1, 2)
+        characters = characters * mask.unsqueeze(-1)
+        if self.training and characters.is_cpu:
+            with torch.autocast("cpu", enabled=False):
+                pooled = [_without_padding(each, characters, lengths) for each in self.filters]
+            return torch.cat(pooled, dim=1)
+        characters = characters.transpose(1, 2)  # (words, embedding_dim, characters)
         features = []
         for width, convolution in zip(self.widths, self.filters, strict=True):
             # (words, filters, windows): a window starts at each character
@@ -42,3 +47,18 @@ class CharacterCnn(Seq2VecEncoder):
             inside = starts <= (lengths - width).clamp(min=0)
             features.append((windows * inside.unsqueeze(1)).max(dim=2).values)
         return torch.cat(features, dim=1)
+
+
+def _without_padding(convolution: Any, characters: Tensor, lengths: Tensor) -> Tensor:
+    """(words, filters), from only the windows that count. Most of a batch is padding."""
+    (width,) = convolution.kernel_size
+    inside = torch.arange(characters.size(1)) <= (lengths - width).clamp(min=0)
+    words, starts = inside.nonzero().unsqueeze(2).unbind(dim=1)  # each (windows, 1)
+    padded = nn.functional.pad(characters, (0, 0, 0, width - 1))
+    places = words * padded.size(1) + starts + torch.arange(width)
+    # (windows, width * embedding_dim)
+    windows = padded.flatten(0, 1).index_select(0, places.flatten()).view(len(places), -1)
+    weight = convolution.weight.transpose(1, 2).flatten(1)
+    features = nn.functional.linear(windows, weight, convolution.bias)
+    floor = features.new_zeros(len(characters), features.size(1))  # in place of the ReLU
+    return floor.scatter_reduce(0, words.expand_as(features), features, "amax")
