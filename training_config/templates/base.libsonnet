@@ -76,7 +76,7 @@ local settings = {
   seed:: 1,
   device:: 'auto',  // 'cpu', 'mps', 0, or for distributed training '0,1' or 'cpu,cpu'
   cpu_bf16:: true,  // train in bfloat16, on a CPU that has the instructions
-  cpu_int8:: false,  // a frozen encoder or a teacher fills its cache in int8, if the CPU has VNNI
+  cpu_int8:: false,  // a frozen encoder or a teacher fills its cache in int8, if the CPU has AVX2
   gpu_precision:: 'auto',  // in training: 'bf16', 'fp16', 'fp32', or 'auto' for bf16 if the GPU has it
   gradient_checkpointing:: false,
 };

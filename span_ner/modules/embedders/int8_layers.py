@@ -1,4 +1,4 @@
-"""A fixed transformer's linear layers in int8, for a CPU that has VNNI instructions.
+"""A fixed transformer's linear layers in int8, for an x86 CPU with AVX2.
 
 Each word piece's vector is rounded to its own range, so it does not depend on its batch.
 """
@@ -12,21 +12,23 @@ from torch import Tensor, nn
 
 logger = logging.getLogger(__name__)
 
-_ZERO = 128  # VNNI wants unsigned inputs
+ROUNDING = "int8, own range"  # in the keys of caches, which must not mix two roundings
+_MAX_WEIGHT = 64  # without VNNI, two products are added in an int16, which holds 2 * 255 * 64
+_ZERO = 128  # the kernels want unsigned inputs
 # Added to a small float, this leaves the nearest integer, plus _ZERO, in the lowest byte.
-_ROUNDER = torch.tensor(1.5 * 2**23 + _ZERO)
+_ROUNDER = 1.5 * 2**23 + _ZERO
 _BLOCK = 2**16  # numbers rounded at a time, so that they stay in the core's cache
 
 
 def has_int8_instructions() -> bool:
-    """Without VNNI, int8 products are slow, and overflow."""
-    return torch.backends.mkldnn.is_available() and torch.cpu._is_vnni_supported()
+    """Whether int8 products are faster here than those in fp32."""
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
 
 
 def can_use_int8() -> bool:
     """For a run that asks for `cpu_int8`. If the CPU cannot, a notice says so."""
     if not (can := has_int8_instructions()):
-        logger.warning("cpu_int8 is left off, as this CPU has no VNNI instructions.")
+        logger.warning("cpu_int8 is left off, as this CPU has no AVX2 instructions.")
     return can
 
 
@@ -35,20 +37,23 @@ class Int8Linear:
 
     def __init__(self, layer: nn.Linear) -> None:
         weight = layer.weight.detach()
-        steps = _steps(weight)
-        self.weight = torch.ops.onednn.qlinear_prepack((weight / steps).round().char(), None)
+        steps = weight.abs().amax(dim=1, keepdim=True).clamp_(min=1e-30).div_(_MAX_WEIGHT)
+        rounded = (weight / steps).round_()
+        self.weight = torch.ops.onednn.qlinear_prepack(rounded.char(), None)
         self.steps = steps.squeeze(1)
+        self.sums = rounded.sum(dim=1) * self.steps
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         self.bias = torch.zeros(()) if layer.bias is None else layer.bias.detach()
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        values, steps = _round_rows(inputs.flatten(0, -2).float())
+        values, steps, middles = _round_rows(inputs.flatten(0, -2).float())
         # (pieces, outputs)
         outputs = torch.ops.onednn.qlinear_pointwise(
             values, 1.0, _ZERO, self.weight, self.steps, self.zeros,
             None, 1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        return outputs.mul_(steps).add_(self.bias).unflatten(0, inputs.shape[:-1])
+        outputs.addcmul_(middles, self.sums).mul_(steps).add_(self.bias)
+        return outputs.unflatten(0, inputs.shape[:-1])
 
 
 class Int8Layers:
@@ -69,18 +74,19 @@ class Int8Layers:
                 del layer.forward
 
 
-def _steps(matrix: Tensor) -> Tensor:
-    """(rows, 1): the step that fits each row into -127 to 127."""
-    return matrix.abs().amax(dim=1, keepdim=True).clamp_(min=1e-30).div_(127)
+def _round_rows(matrix: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """`values`, `steps` and `middles`: the matrix is about (values - _ZERO + middles) * steps.
 
-
-def _round_rows(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    """`values` and `steps`, where the matrix is about (values - _ZERO) * steps."""
+    A transformer's outliers lie to one side, so a range around zero would waste half its values.
+    """
     values = torch.empty(matrix.shape, dtype=torch.uint8)
     size = max(1, _BLOCK // matrix.size(1))
-    steps = []
+    steps, middles = [], []
     for block, into in zip(matrix.split(size), values.split(size), strict=True):
-        steps.append(_steps(block))
-        rounded = (block * steps[-1].reciprocal()).add_(_ROUNDER).view(torch.int32)
+        low = block.amin(dim=1, keepdim=True).clamp_(max=0)
+        high = block.amax(dim=1, keepdim=True).clamp_(min=0)
+        steps.append((high - low).div_(253).clamp_(min=1e-30))  # rounding may add one at each end
+        middles.append(((high + low) / (2 * steps[-1])).round_())
+        rounded = (block * steps[-1].reciprocal()).add_(_ROUNDER - middles[-1]).view(torch.int32)
         into.numpy()[:] = rounded.numpy()  # NumPy narrows integers several times as fast
-    return values, torch.cat(steps)
+    return values, torch.cat(steps), torch.cat(middles)

@@ -4,7 +4,6 @@ import hashlib
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import torch
 from allennlp.common import Registrable
 from allennlp.modules.scalar_mix import ScalarMix
@@ -14,7 +13,7 @@ from span_ner.common.files import cache_folder
 from span_ner.dataset_readers.fields import PassageBatch
 from span_ner.errors import UserError
 from span_ner.modules.embedders.frozen_weights import FrozenWeights
-from span_ner.modules.embedders.int8_layers import Int8Layers, can_use_int8
+from span_ner.modules.embedders.int8_layers import ROUNDING, Int8Layers, can_use_int8
 from span_ner.modules.embedders.pretrained import load_transformer, mask_piece
 from span_ner.modules.embedders.vector_cache import VectorCache
 from span_ner.processing.pieces import NUM_SHAPES, SHAPES_WITH_CAPITALS
@@ -131,7 +130,7 @@ class FrozenEmbedder(TransformerEmbedder):
     """The last `layers` of a fixed transformer, mixed by learned softmax weights and one scale.
 
     With `cache`, a training run keeps each passage's layers on disk, in fp16. A loaded model
-    never does, so tagging leaves nothing behind. With `cpu_int8`, a CPU that has VNNI fills that
+    never does, so tagging leaves nothing behind. With `cpu_int8`, a CPU that has AVX2 fills that
     cache in int8. A loaded model computes in fp32 all the same.
     """
 
@@ -169,7 +168,12 @@ class FrozenEmbedder(TransformerEmbedder):
     def forward(self, batch: PassageBatch) -> Tensor:
         with torch.no_grad():
             layers = self._encode(batch) if self.cache is None else self._recall(batch, self.cache)
-        return self.mix(layers.unbind(dim=2))
+        if not self.training:
+            return self.mix(layers.unbind(dim=2))
+        # The mix is linear, so this is the same, in one pass over the layers.
+        with torch.autocast(layers.device.type, enabled=False):
+            shares = self.mix(torch.eye(self.layers, device=layers.device).unbind())
+            return (shares @ layers.movedim(2, 0).flatten(1)).view_as(layers[:, :, 0])
 
     def _encode(self, batch: PassageBatch) -> Tensor:
         """(passages, words, layers, output_dim)"""
@@ -188,12 +192,14 @@ class FrozenEmbedder(TransformerEmbedder):
     def _recall(self, batch: PassageBatch, cache: VectorCache) -> Tensor:
         passages = batch["passages"]
         shape = (self.layers, self.get_output_dim())
-        layers = np.zeros((*batch["word_mask"].shape, *shape), dtype=np.float16)
+        # A layer is contiguous, for the mix.
+        layers = torch.zeros(shape[0], *batch["word_mask"].shape, shape[1]).movedim(0, 2)
         device = batch["piece_ids"].device
-        precision = torch.is_autocast_enabled(device.type) and torch.get_autocast_dtype(device.type)
+        kind = device.type
+        precision: object = torch.is_autocast_enabled(kind) and torch.get_autocast_dtype(kind)
         encode = self._encode
-        if self.cpu_int8 and device.type == "cpu":
-            encode, precision = self._encode_in_int8, torch.int8
+        if self.cpu_int8 and kind == "cpu":
+            encode, precision = self._encode_in_int8, ROUNDING
         missing = {}
         for row, passage in enumerate(passages):
             pieces = passage.pieces
@@ -202,14 +208,15 @@ class FrozenEmbedder(TransformerEmbedder):
             if (stored := cache.get(key)) is None:
                 missing[row] = key
             else:
-                layers[row, : len(passage.words)] = stored.reshape(-1, *shape)
+                layers[row, : len(passage.words)] = torch.tensor(stored).view(-1, *shape)
         if missing:
             rows = list(missing)
             unseen: Any = {name: v[rows] for name, v in batch.items() if isinstance(v, Tensor)}
-            layers[rows] = encode(unseen).clamp(-65_504, 65_504).half().cpu().numpy()
-            for row, key in missing.items():
-                cache.put(key, layers[row, : len(passages[row].words)])
-        return torch.from_numpy(layers).to(device).float()
+            encoded = encode(unseen).clamp(-65_504, 65_504).half().cpu()
+            layers[rows] = encoded.float()
+            for vectors, (row, key) in zip(encoded, missing.items(), strict=True):
+                cache.put(key, vectors[: len(passages[row].words)].numpy())
+        return layers.to(device)
 
     def _fingerprint(self) -> str:
         """A digest of all that the cached vectors depend on, but for the passage."""

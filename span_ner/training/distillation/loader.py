@@ -33,7 +33,7 @@ class TaughtLoader(MultiProcessDataLoader):
     unlabelled_data, unlabelled_options: raw text in any format, and its `read_options`.
     held_out: the dev and test data, whose texts are kept out of the unlabelled.
     teacher_device: as in `span_ner.load`.
-    teacher_int8: the teachers multiply in int8, on a CPU that has VNNI.
+    teacher_int8: the teachers multiply in int8, on a CPU that has AVX2.
 
     A teacher's label that the gold never marks counts as not looked for.
     """

@@ -13,7 +13,7 @@ from span_ner.common.files import cache_folder, sha256_of
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.loading import load
-from span_ner.modules.embedders.int8_layers import Int8Layers, can_use_int8
+from span_ner.modules.embedders.int8_layers import ROUNDING, Int8Layers, can_use_int8
 from span_ner.modules.embedders.passage_embedders import TransformerEmbedder
 from span_ner.predictors.torch_backend import TorchBackend
 from span_ner.processing.batching import group_by_size
@@ -29,7 +29,7 @@ LEAST_PROBABILITY = 0.01  # what is below it goes to "no entity"
 class Teacher:
     """Any MODEL. Its answers are kept in an SQLite file in the cache, keyed by the passage.
 
-    With `cpu_int8`, an archive's transformers multiply in int8 on a CPU that has VNNI.
+    With `cpu_int8`, an archive's transformers multiply in int8 on a CPU that has AVX2.
     """
 
     def __init__(self, model: str, device: str | int | None = None, cpu_int8: bool = False) -> None:
@@ -46,7 +46,7 @@ class Teacher:
             arithmetic = backend.device.type, backend.model.cpu_bf16
             if cpu_int8 and backend.device.type == "cpu" and can_use_int8():
                 self._int8_layers = Int8Layers(_transformers(backend.model))
-                arithmetic += ("int8",)
+                arithmetic += (ROUNDING,)
         identity = [sha256_of(file) for file in model_files(path)], arithmetic, LEAST_PROBABILITY
         self.cache = cache_folder() / "teachers" / f"{_digest(identity).hex()}.sqlite"
         self.cache.parent.mkdir(parents=True, exist_ok=True)

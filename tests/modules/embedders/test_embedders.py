@@ -41,6 +41,17 @@ def test_word_vectors_are_the_transformers_own(family, tiny_encoder, tmp_path):
         assert_close(frozen(batch)[row, : len(mixed)], mixed, atol=1e-4, rtol=1e-4)
 
 
+def test_the_mix_and_its_gradients_are_the_same_in_training(tiny_encoder, tmp_path):
+    encoder = str(tiny_encoder())
+    batch, embedder = batch_of(encoder, tmp_path), FrozenEmbedder(str(tmp_path), encoder)
+    weights = [torch.nn.init.normal_(each) for each in embedder.mix.parameters()]
+    outputs = [embedder.train(mode)(batch)[batch["word_mask"]] for mode in (True, False)]
+    assert_close(*outputs)
+    slopes = torch.randn_like(outputs[0])
+    gradients = (torch.autograd.grad(output, weights, slopes) for output in outputs)
+    assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
 def test_name_dropout_masks_capitalised_words_in_training_alone(tiny_encoder, tmp_path):
     encoder = str(tiny_encoder())
     batch = batch_of(encoder, tmp_path)
@@ -135,35 +146,36 @@ def test_bad_vectors_are_explained(content, message, tmp_path):
         load_vectors(str(tmp_path / "words.vec"), None, str(tmp_path))
 
 
-needs_vnni = pytest.mark.skipif(not has_int8_instructions(), reason="no VNNI instructions")
+needs_int8 = pytest.mark.skipif(not has_int8_instructions(), reason="no AVX2 instructions")
 
 
-@needs_vnni
+@needs_int8
 @pytest.mark.parametrize("bias", [True, False])
 def test_an_int8_layer_multiplies_rows_that_are_each_rounded_alone(bias, monkeypatch):
-    def rounded(matrix):
-        steps = matrix.abs().amax(dim=-1, keepdim=True).clamp(min=1e-30) / 127
-        return (matrix / steps).round() * steps
+    def rounded(matrix, steps):
+        return (matrix / steps.clamp(min=1e-30).unsqueeze(-1)).round() * steps.unsqueeze(-1)
 
     monkeypatch.setattr("span_ner.modules.embedders.int8_layers._BLOCK", 256)
     torch.manual_seed(0)
     layer = torch.nn.Linear(64, 9, bias).requires_grad_(False)
     layer.weight[0] = 0.1  # with the next line, the sum that overflows without VNNI
     inputs = torch.randn(3, 5, 64) * torch.tensor([0, 1, 100])[:, None, None]
-    inputs[1, 0] = 1
+    inputs[1, 0], inputs[1, 1] = 1, -inputs[1, 1].abs()
     exact = layer(inputs)
     with Int8Layers(layer).active():
         outputs = layer(inputs)
-    wanted = torch.nn.functional.linear(rounded(inputs), rounded(layer.weight), layer.bias)
+    ranges = inputs.amax(dim=-1).clamp(min=0) - inputs.amin(dim=-1).clamp(max=0)
+    weight = rounded(layer.weight, layer.weight.abs().amax(dim=-1) / 64)
+    wanted = torch.nn.functional.linear(rounded(inputs, ranges / 253), weight, layer.bias)
     assert_close(outputs, wanted, atol=1e-3, rtol=1e-4)
     assert not torch.equal(outputs, exact) and torch.equal(layer(inputs), exact)
 
 
-@pytest.mark.parametrize("has_vnni", [pytest.param(True, marks=needs_vnni), False])
-def test_int8_vectors_are_close_and_cached_apart(has_vnni, tiny_encoder, tmp_path, monkeypatch):
+@pytest.mark.parametrize("has_int8", [pytest.param(True, marks=needs_int8), False])
+def test_int8_vectors_are_close_and_cached_apart(has_int8, tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("SPAN_NER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(
-        "span_ner.modules.embedders.int8_layers.has_int8_instructions", lambda: has_vnni
+        "span_ner.modules.embedders.int8_layers.has_int8_instructions", lambda: has_int8
     )
     encoder = str(tiny_encoder())
     batch = batch_of(encoder, tmp_path)
@@ -173,5 +185,5 @@ def test_int8_vectors_are_close_and_cached_apart(has_vnni, tiny_encoder, tmp_pat
 
     rough, exact = vectors(cpu_int8=True), vectors()
     assert_close(rough, exact, atol=0.05, rtol=0.05)
-    assert torch.equal(rough, exact) != has_vnni
+    assert torch.equal(rough, exact) != has_int8
     assert torch.equal(vectors(cpu_int8=True, cache=False), vectors(cache=False))

@@ -72,7 +72,7 @@ def test_a_teacher_gives_every_likely_label_and_runs_once(trained, tmp_path, mon
     assert len(scored) == len(again.backend.builder.build(documents[-1]))
 
 
-@pytest.mark.skipif(not has_int8_instructions(), reason="needs VNNI")
+@pytest.mark.skipif(not has_int8_instructions(), reason="needs AVX2")
 def test_a_teacher_in_int8_answers_nearly_alike_into_a_cache_of_its_own(
     train, trained, tmp_path, monkeypatch
 ):
