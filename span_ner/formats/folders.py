@@ -16,7 +16,7 @@ from span_ner.formats.research import ace, ace_release, ontonotes
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.split_names import split_of
-from span_ner.formats.tools import webanno
+from span_ner.formats.tools import webanno_project
 from span_ner.formats.tools.label_studio import CONFIG_SUFFIX
 from span_ner.formats.unread import UnreadAnnotation
 
@@ -55,9 +55,10 @@ def plan(
         chosen = ontonotes.select(conll2012, root, notes)
         files = [DataFile(path, "ontonotes", options, split) for path, split in chosen]
         _count_beside("OntoNotes files", sorted(set(paths) - set(conll2012)), notes)
-    elif format in (None, "webanno") and (project := webanno.project_files(paths)):
-        files = [DataFile(p, "webanno", options) for p in webanno.select(project, options, notes)]
-        _count_beside("an INCEpTION project", webanno.foreign_files(paths, project), notes)
+    elif format in (None, "webanno") and (project := webanno_project.project_files(paths)):
+        versions = webanno_project.select(project, options, notes)
+        files = [DataFile(path, "webanno", options) for path in versions]
+        _count_beside("an INCEpTION project", webanno_project.foreign_files(paths, project), notes)
     else:
         files = _data_files(paths, format, options, notes)
         _set_splits(files, root)

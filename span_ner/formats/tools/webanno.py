@@ -15,16 +15,15 @@ from weakref import WeakKeyDictionary
 from span_ner.document import Document, Entity, Offsets, Sentence
 from span_ner.errors import UserError
 from span_ner.formats.files.json_files import LINKS
-from span_ner.formats.files.text import first_bytes, read_lines
+from span_ner.formats.files.text import read_lines
 from span_ner.formats.format import Format, register_format
 from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.tools.webanno_project import HEADER, is_in_project
 
 logger = logging.getLogger(__name__)
 
-_PROJECT_FOLDERS = ("annotation", "annotation_ser", "curation", "curation_ser", "log", "source")
-_FORMAT = "#FORMAT=WebAnno TSV 3"
 _TEXT = "#Text="
 _LAYER = re.compile(r"#T_(SP|CH|RL)=([^|]+)\|?(.*)")
 _UNIT = re.compile(r" *(\d+-\d+)(\.\d+)? *\t *(\d{1,12})-(\d{1,12}) *\t([^\t]*)(?:\t(.*))?")
@@ -72,7 +71,7 @@ class _Export:
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
-    name = path.parent.stem if _is_in_project(path) else Path(path.name.removesuffix(".gz")).stem
+    name = path.parent.stem if is_in_project(path) else Path(path.name.removesuffix(".gz")).stem
     for number, export in enumerate(_exports(path, options, notes)):
         text, sentences = _text_and_units(export, notes)
         units = [unit for sentence in sentences for unit in sentence]
@@ -89,14 +88,14 @@ def _exports(path: Path, options: ReadOptions, notes: Notes) -> Iterator[_Export
     """The file's document, or each of them if several files were joined."""
     export = None
     for number, line in enumerate(read_lines(path, options.encoding, notes), 1):
-        if line.lstrip().startswith(_FORMAT):
+        if line.lstrip().startswith(HEADER):
             if export:
                 yield export
             export = _Export()
         elif line.strip():
             place = f"{path}, line {number}"
             if export is None:
-                raise UserError(f"{place}: WebAnno TSV 3 starts with {_FORMAT}.3. Export it again.")
+                raise UserError(f"{place}: WebAnno TSV 3 starts with {HEADER}.3. Export it again.")
             try:
                 _add_line(export, line, place)
             except UserError as error:
@@ -302,55 +301,8 @@ def _values(units: list[_Unit], column: int) -> set[str]:
     return {value for cell in cells for value, _ in _ANNOTATION.findall(cell)} - {"_"}
 
 
-def project_files(paths: list[Path]) -> list[Path]:
-    """Those of a folder's files that are the annotations of an exported project."""
-    return [p for p in paths if _is_in_project(p) and _FORMAT.encode() in first_bytes(p, 64)]
-
-
-def foreign_files(paths: list[Path], annotations: list[Path]) -> list[Path]:
-    """Those of a folder's files that are no part of the projects that have these annotations."""
-    roots = {file.parent.parent.parent for file in annotations}
-    folders = {root / name for root in roots for name in _PROJECT_FOLDERS}
-    return [
-        path
-        for path in paths
-        if folders.isdisjoint(path.parents) and not path.name.startswith("exportedproject")
-    ]
-
-
-def select(files: list[Path], options: ReadOptions, notes: Notes) -> list[Path]:
-    """Choose a file for each document of an exported project, which has one for each annotator.
-
-    They lie at annotation/DOCUMENT/USER.tsv, and the curated one at curation/DOCUMENT/USER.tsv.
-    """
-    versions: dict[Path, list[Path]] = {}
-    for file in files:
-        document = file.parent.parent.parent / "annotation" / file.parent.name
-        versions.setdefault(document, []).append(file)
-    chosen = []
-    for document, paths in versions.items():
-        kept = [path for path in paths if path.stem != "INITIAL_CAS"]  # before anyone annotated
-        if options.annotator:
-            kept = [path for path in kept if path.stem == options.annotator]
-        kept = [path for path in kept if path.parent.parent.name == "curation"] or kept
-        if len(kept) > 1:
-            raise UserError(
-                f"{document} was annotated by {', '.join(path.stem for path in kept)}, and not "
-                "curated. Say whose annotation counts with --annotator NAME."
-            )
-        if not kept:
-            notes.skip(f"documents not annotated by {options.annotator or 'anyone'}", str(document))
-        notes.ignore("other versions of a document", str(document), len(paths) - 1)
-        chosen += kept
-    return chosen
-
-
-def _is_in_project(path: Path) -> bool:
-    return path.parent.parent.name in ("annotation", "curation") and bool(path.parent.suffix)
-
-
 def _recognise(sample: Sample) -> bool:
-    return any(line.lstrip().startswith(_FORMAT) for line in sample.lines[:20])
+    return any(line.lstrip().startswith(HEADER) for line in sample.lines[:20])
 
 
 register_format(Format("webanno", read, recognise=_recognise, is_corpus=True))
