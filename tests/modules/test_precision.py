@@ -76,7 +76,14 @@ def test_only_bf16_on_cuda_would_put_an_rnn_in_unscaled_fp16(cuda_autocast):
 @pytest.mark.parametrize(
     "device", ["cpu", pytest.param("cuda", marks=[pytest.mark.gpu, needs_cuda])]
 )
-@pytest.mark.parametrize("config", [{"type": "highway_bilstm"}, {"type": "gru", "hidden_size": 3}])
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"type": "highway_bilstm"},
+        {"type": "highway_bilstm", "tied_gates": True},
+        {"type": "gru", "hidden_size": 3},
+    ],
+)
 def test_a_recurrent_contextualizer_then_runs_in_fp32(config, device, monkeypatch):
     if device == "cpu":
         monkeypatch.setattr(word_encoder, "rnn_would_use_fp16", lambda device: True)
