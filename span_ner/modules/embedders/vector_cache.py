@@ -23,7 +23,6 @@ class VectorCache:
         self._map: mmap.mmap | bytes = b""
         self._scanned = 0
         self._positions: dict[bytes, int] = {}
-        self._checked: set[bytes] = set()  # the keys whose records were found sound
 
     def get(self, key: bytes) -> np.ndarray | None:
         """The flat array stored under a key of 16 bytes."""
@@ -45,9 +44,8 @@ class VectorCache:
         _, _, size, checksum = _HEADER.unpack_from(self._map, self._positions[key])
         start = self._positions[key] + _HEADER.size
         data = self._map[start : start + size]
-        if key not in self._checked and zlib.crc32(data, zlib.crc32(key)) != checksum:
+        if zlib.crc32(data, zlib.crc32(key)) != checksum:
             return None
-        self._checked.add(key)
         return np.frombuffer(data, dtype="<f2")
 
     def _scan(self) -> None:
@@ -65,7 +63,6 @@ class VectorCache:
             end = position + _HEADER.size + size
             if end == total or (end < total and self._map[end : end + len(_MAGIC)] == _MAGIC):
                 self._positions[key] = position
-                self._checked.discard(key)
                 position = end
             else:  # torn by a kill or a full disk
                 position = self._map.find(_MAGIC, position + 1)
