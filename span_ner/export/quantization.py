@@ -3,15 +3,12 @@
 from collections import Counter
 from collections.abc import Container
 
-import numpy as np
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from span_ner.common.int8 import MAX_WEIGHT, round_to_int8
 from span_ner.export.fusion import replace_nodes
 
-# Without VNNI, x86 adds two products of a uint8 and an int8 into an int16, and saturates in
-# silence. 2 * 255 * 64 fits, and 2 * 255 * 65 does not.
-MAX_WEIGHT = 64
 MAX_TABLE_VALUE = 127  # a table's rows are only looked up, never multiplied as integers
 MIN_TABLE_ROWS = 4_096  # tables of positions and shapes are too small to matter
 
@@ -62,14 +59,6 @@ def quantize(model: onnx.ModelProto, only: Container[str] | None = None) -> None
 
     graph.initializer.extend(added.values())
     replace_nodes(graph, nodes)
-
-
-def round_to_int8(matrix: np.ndarray, axis: int, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """Integers within `limit`, and the scales that bring them back; `axis` shares a scale."""
-    scales = np.abs(matrix).max(axis=axis, keepdims=True) / limit
-    scales[scales == 0] = 1
-    integers = np.rint(matrix / scales).clip(-limit, limit).astype(np.int8)
-    return integers, (scales if axis else scales[0]).astype(np.float32)
 
 
 def _float_rank(tensor: TensorProto | None) -> int | None:

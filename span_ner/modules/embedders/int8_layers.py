@@ -10,10 +10,11 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
+from span_ner.common.int8 import MAX_WEIGHT, round_to_int8
+
 logger = logging.getLogger(__name__)
 
 ROUNDING = "int8, own range"  # in the keys of caches, which must not mix two roundings
-_MAX_WEIGHT = 64  # without VNNI, two products are added in an int16, which holds 2 * 255 * 64
 _ZERO = 128  # the kernels want unsigned inputs
 # Added to a small float, this leaves the nearest integer, plus _ZERO, in the lowest byte.
 _ROUNDER = 1.5 * 2**23 + _ZERO
@@ -36,12 +37,11 @@ class Int8Linear:
     """What `layer` computes, from a rounded copy of its weights. Has no gradient."""
 
     def __init__(self, layer: nn.Linear) -> None:
-        weight = layer.weight.detach()
-        steps = weight.abs().amax(dim=1, keepdim=True).clamp_(min=1e-30).div_(_MAX_WEIGHT)
-        rounded = (weight / steps).round_()
-        self.weight = torch.ops.onednn.qlinear_prepack(rounded.char(), None)
+        arrays = round_to_int8(layer.weight.detach().numpy(), 1, MAX_WEIGHT)
+        weight, steps = map(torch.from_numpy, arrays)
         self.steps = steps.squeeze(1)
-        self.sums = rounded.sum(dim=1) * self.steps
+        self.weight = torch.ops.onednn.qlinear_prepack(weight, None)
+        self.sums = weight.sum(dim=1) * self.steps
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
         self.bias = torch.zeros(()) if layer.bias is None else layer.bias.detach()
 
