@@ -4,8 +4,6 @@ AllenNLP's `AugmentedLstm` has it too, but multiplies by the input weights, and 
 weight's gradient, at each step. Here both are done once for all steps, and no padding is read.
 """
 
-from operator import add
-
 import torch
 from torch import Tensor, nn
 
@@ -51,14 +49,17 @@ def stepwise_bilstm(
     `states` is (h and c, directions, hidden). Each sentence and direction drops the same units
     of h at every position (Gal and Ghahramani 2016).
     """
-    on_input, on_state, biases, more_biases = zip(*(e.parameters() for e in lstms), strict=True)
     if torch.is_autocast_enabled(device := inputs.device.type):
         inputs = inputs.to(torch.get_autocast_dtype(device))  # once, for both directions
-    # Each (words, gates * hidden)
-    projected = map(nn.functional.linear, (inputs, inputs), on_input, map(add, biases, more_biases))
+    projected, on_states = [], []
+    for lstm in lstms:
+        on_input, on_state, input_bias, state_bias = lstm.parameters()
+        # (words, gates * hidden)
+        projected.append(nn.functional.linear(inputs, on_input, input_bias + state_bias))
+        on_states.append(on_state)
     # (sentences, directions, hidden)
     first_h, first_c = states.unsqueeze(1).expand(-1, words.sizes[0], -1, -1)
     keep = nn.functional.dropout(torch.ones_like(first_h), dropout)
     return Recurrence.apply(
-        *projected, *on_state, first_h, first_c, keep, words.sizes, words.mirror
+        *projected, *on_states, first_h, first_c, keep, words.sizes, words.mirror
     )
