@@ -116,7 +116,7 @@ def the_scorer_reads_the_words_themselves(plain, ablated):
 
 @shows("no_bilstm", YU)
 def the_embeddings_go_straight_to_the_scorer(plain, ablated):
-    assert plain.has(HighwayBiLstm) and not ablated.has(HighwayBiLstm)
+    assert plain.has(HighwayBiLstm) and not ablated.has(HighwayBiLstm | torch.nn.LSTM)
     assert ablated.model.scorer.start_layer.in_features == plain.width_of_words()
 
 
@@ -229,7 +229,7 @@ def a_passage_is_one_sentence(plain, ablated):
 def a_gru_reads_the_sentence(plain, ablated):
     contextualizer = ablated.model.encoder.contextualizer
     assert isinstance(contextualizer, GruSeq2SeqEncoder) and contextualizer.is_bidirectional()
-    assert not plain.has(torch.nn.GRU) and not ablated.has(HighwayBiLstm)
+    assert not plain.has(torch.nn.GRU) and not ablated.has(HighwayBiLstm | torch.nn.LSTM)
 
 
 def extracts_with(kind):
