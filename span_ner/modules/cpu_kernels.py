@@ -9,7 +9,10 @@ _HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x
 
 
 class OneDnnLinear(nn.Linear):
-    """A linear layer that predicts through oneDNN, which is twice MKL's speed on AMD CPUs."""
+    """A linear layer that predicts through oneDNN.
+
+    That is twice MKL's speed on an AMD CPU with AVX-512, and up to 15% below it with AVX2 alone.
+    """
 
     def forward(self, inputs: Tensor) -> Tensor:
         if (
