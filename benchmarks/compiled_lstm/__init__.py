@@ -1,15 +1,12 @@
-"""Runs the loops of Yu et al.'s BiLSTM in C, for the papers' long schedules on a CPU.
+"""Compiles the loops of Yu et al.'s BiLSTM, for the papers' long schedules.
 
     allennlp train CONFIG --include-package benchmarks.compiled_lstm
 
-The weights and gradients are those of span_ner's own loops, but for rounding. It needs gcc and
-glibc 2.35 on x86-64, which is why it is no part of the package.
+The weights and gradients are those of span_ner's own loops, but for rounding. The loops are in C
+for a CPU and in Triton for a CUDA GPU. Both need gcc, which is why they are no part of the package.
 """
 
-import ctypes
-import subprocess
-import tempfile
-from pathlib import Path
+from importlib import import_module
 from typing import Any
 
 import torch
@@ -18,16 +15,12 @@ from torch import Tensor
 from span_ner.errors import UserError
 from span_ner.modules.encoders import stepwise_lstm
 
-with tempfile.TemporaryDirectory() as _folder:
-    _source, _built = Path(__file__).with_name("steps.c"), Path(_folder, "steps.so")
-    _flags = ["-O3", "-march=native", "-fopenmp", "-fno-math-errno", "-shared", "-fPIC"]
-    subprocess.run(["gcc", *_flags, "-o", _built, _source, "-lmvec", "-lm"], check=True)
-    _LIBRARY = ctypes.CDLL(str(_built))
-_PANEL = ctypes.c_int.in_dll(_LIBRARY, "panel_width").value
+# The underscore keeps --include-package from importing the one that a machine cannot build.
+_LOOPS = {"cpu": "_c_loops", "cuda": "_triton_loops"}
 
 
 class CompiledRecurrence(torch.autograd.Function):
-    """`Recurrence`, for tied gates on a CPU."""
+    """`Recurrence`, for tied gates."""
 
     @staticmethod
     def forward(
@@ -43,8 +36,11 @@ class CompiledRecurrence(torch.autograd.Function):
         mirror: Tensor,
     ) -> Tensor:
         dim = h.size(2)
-        if not h.is_cpu or h.dtype != torch.float32 or len(forward_weight) != 3 * dim:
-            raise UserError("benchmarks.compiled_lstm needs tied_gates, fp32 weights and a CPU.")
+        is_tied = len(forward_weight) == 3 * dim
+        if not is_tied or h.dtype != torch.float32 or h.device.type not in _LOOPS:
+            raise UserError(
+                "benchmarks.compiled_lstm needs tied_gates, fp32 weights, and a CPU or a CUDA GPU."
+            )
         weights = forward_weight.contiguous(), backward_weight.contiguous()
         # Each has the directions first.
         keep, h, c = (torch.stack(each.unbind(dim=1)) for each in (keep, h, c))
@@ -52,7 +48,7 @@ class CompiledRecurrence(torch.autograd.Function):
         hidden, read, previous, squashed = h.new_empty(4, 2, len(forwards), dim)
         no_gradients = h.new_empty(2, 0)
         arrays = keep, h, c, gates, hidden, read, previous, squashed, no_gradients
-        _run(_LIBRARY.forward, sizes, mirror, weights, *arrays)
+        _run("forward", sizes, mirror, weights, *arrays)
         ctx.save_for_backward(*weights, keep, gates, mirror, read, previous, squashed)
         ctx.sizes, ctx.input_dtype = sizes, forwards.dtype
         return torch.cat(hidden.unbind(), dim=1)
@@ -63,25 +59,14 @@ class CompiledRecurrence(torch.autograd.Function):
         d_hidden = torch.stack(d_output.chunk(2, dim=1))
         d_h, d_c, d_gates = torch.zeros_like(keep), torch.zeros_like(keep), torch.empty_like(gates)
         arrays = keep, d_h, d_c, gates, d_hidden, read, previous, squashed, d_gates
-        _run(_LIBRARY.backward, ctx.sizes, mirror, weights, *arrays)
+        _run("backward", ctx.sizes, mirror, weights, *arrays)
         d_gates, read = d_gates.to(ctx.input_dtype), read.to(ctx.input_dtype)
         d_weights = (d_gates[side].T @ read[side] for side in (0, 1))
         return *d_gates, *d_weights, d_h.transpose(0, 1), d_c.transpose(0, 1), None, None, None
 
 
-def _run(loop: Any, sizes: list[int], mirror: Tensor, *arrays: Any) -> None:
-    """`arrays` are the fields of a `Direction` up to `d_gates`, each for both directions."""
-    dim = arrays[0][0].size(1)
-    room = torch.empty(2, sizes[0], 3 * dim), torch.empty(2, 3 * dim * (dim + _PANEL))
-    addresses = [array[side].data_ptr() for side in (0, 1) for array in (*arrays, *room)]
-    loop(
-        (ctypes.c_void_p * len(addresses))(*addresses),
-        min(2, torch.get_num_threads()),
-        dim,
-        len(sizes),
-        (ctypes.c_int64 * len(sizes))(*sizes),
-        ctypes.c_void_p(mirror.data_ptr()),
-    )
+def _run(loop: str, sizes: list[int], mirror: Tensor, *arrays: Any) -> None:
+    import_module(f"{__name__}.{_LOOPS[mirror.device.type]}").run(loop, sizes, mirror, *arrays)
 
 
 stepwise_lstm.Recurrence = CompiledRecurrence

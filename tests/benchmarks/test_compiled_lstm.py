@@ -1,6 +1,6 @@
 import platform
-import runpy
 import shutil
+from importlib import import_module
 
 import pytest
 import torch
@@ -9,7 +9,6 @@ from span_ner.errors import UserError
 from span_ner.modules.encoders import stepwise_lstm
 from span_ner.modules.encoders.highway_lstm import HighwayBiLstm
 from span_ner.modules.encoders.recurrence import Recurrence
-from tests.paths import ROOT
 
 LIBRARY, VERSION = platform.libc_ver()
 pytestmark = pytest.mark.skipif(
@@ -21,30 +20,32 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def compiled():
-    runpy.run_path(str(ROOT / "benchmarks/compiled_lstm/__init__.py"))
+    import_module("benchmarks.compiled_lstm")
     installed, stepwise_lstm.Recurrence = stepwise_lstm.Recurrence, Recurrence
     assert installed is not Recurrence
     return installed
 
 
-def outputs_and_gradients(hidden_dim, lengths, tied_gates=True):
+def outputs_and_gradients(hidden_dim, lengths, device="cpu", tied_gates=True):
     torch.manual_seed(0)
     lstm = HighwayBiLstm(
         6, hidden_dim, 2, recurrent_dropout=0.4, learned_states=True, tied_gates=tied_gates
-    )
+    ).to(device)
     torch.nn.init.normal_(lstm.states)
-    inputs = torch.randn(len(lengths), max(lengths), 6, requires_grad=True)
-    outputs = lstm(inputs, torch.arange(max(lengths)) < torch.tensor(lengths).unsqueeze(1))
+    inputs = torch.randn(len(lengths), max(lengths), 6, device=device, requires_grad=True)
+    mask = torch.arange(max(lengths)) < torch.tensor(lengths).unsqueeze(1)
+    outputs = lstm(inputs, mask.to(device))
     loss = (outputs * torch.randn_like(outputs)).sum()
     return [outputs, *torch.autograd.grad(loss, [inputs, *lstm.parameters()])]
 
 
 @pytest.mark.parametrize("lengths", [[1], [3, 20, 1, 9, 9, 14, 6]])
 @pytest.mark.parametrize("hidden_dim", [1, 13, 24, 200])
-def test_it_computes_what_the_package_does(compiled, monkeypatch, hidden_dim, lengths):
-    expected = outputs_and_gradients(hidden_dim, lengths)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_it_computes_what_the_package_does(compiled, monkeypatch, device, hidden_dim, lengths):
+    expected = outputs_and_gradients(hidden_dim, lengths, device)
     monkeypatch.setattr(stepwise_lstm, "Recurrence", compiled)
-    found = outputs_and_gradients(hidden_dim, lengths)
+    found = outputs_and_gradients(hidden_dim, lengths, device)
     torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-5)
 
 
