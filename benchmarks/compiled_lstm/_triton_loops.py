@@ -139,10 +139,11 @@ def _backward(
         d_c *= 1 - i
         tl.debug_barrier()
         to_h = tl.zeros((_CHUNK, width), tl.float32)
-        for first in tl.static_range(0, 3 * dim, _CHUNK):
+        for first in range(0, dim, _CHUNK):  # unrolled, it would spill registers
             terms = first + tl.arange(0, _CHUNK)[:, None]
-            weight = tl.load(columns + terms * dim, real[None, :] & (terms < 3 * dim), 0)
-            to_h += weight * tl.load(d_gate + terms, terms < 3 * dim, 0)
+            for offset in tl.static_range(0, 3 * dim, dim):
+                weight = tl.load(columns + (offset + terms) * dim, real[None, :] & (terms < dim), 0)
+                to_h += weight * tl.load(d_gate + offset + terms, terms < dim, 0)
         d_h = kept * tl.sum(to_h, 0)
     tl.store(d_first_h + state, d_h, real)
     tl.store(d_first_c + state, d_c, real)
