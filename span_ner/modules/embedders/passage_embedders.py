@@ -4,6 +4,7 @@ import hashlib
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import torch
 from allennlp.common import Registrable
 from allennlp.modules.scalar_mix import ScalarMix
@@ -192,8 +193,7 @@ class FrozenEmbedder(TransformerEmbedder):
     def _recall(self, batch: PassageBatch, cache: VectorCache) -> Tensor:
         passages = batch["passages"]
         shape = (self.layers, self.get_output_dim())
-        # A layer is contiguous, for the mix.
-        layers = torch.zeros(shape[0], *batch["word_mask"].shape, shape[1]).movedim(0, 2)
+        layers = np.zeros((*batch["word_mask"].shape, *shape), np.float16)
         device = batch["piece_ids"].device
         kind = device.type
         precision: object = torch.is_autocast_enabled(kind) and torch.get_autocast_dtype(kind)
@@ -208,15 +208,16 @@ class FrozenEmbedder(TransformerEmbedder):
             if (stored := cache.get(key)) is None:
                 missing[row] = key
             else:
-                layers[row, : len(passage.words)] = torch.tensor(stored).view(-1, *shape)
+                layers[row, : len(passage.words)] = stored.reshape(-1, *shape)
         if missing:
             rows = list(missing)
             unseen: Any = {name: v[rows] for name, v in batch.items() if isinstance(v, Tensor)}
-            encoded = encode(unseen).clamp(-65_504, 65_504).half().cpu()
-            layers[rows] = encoded.float()
+            layers[rows] = encoded = encode(unseen).clamp(-65_504, 65_504).half().cpu().numpy()
             for vectors, (row, key) in zip(encoded, missing.items(), strict=True):
-                cache.put(key, vectors[: len(passages[row].words)].numpy())
-        return layers.to(device)
+                cache.put(key, vectors[: len(passages[row].words)])
+        # They reach a GPU in fp16. A layer is then contiguous, for the mix.
+        by_layer = torch.from_numpy(layers).to(device).movedim(2, 0)
+        return by_layer.to(torch.float32, memory_format=torch.contiguous_format).movedim(0, 2)
 
     def _fingerprint(self) -> str:
         """A digest of all that the cached vectors depend on, but for the passage."""

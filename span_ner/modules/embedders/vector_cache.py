@@ -23,6 +23,7 @@ class VectorCache:
         self._map: mmap.mmap | bytes = b""
         self._scanned = 0
         self._positions: dict[bytes, int] = {}
+        self._sound: set[int] = set()  # the positions whose checksum has been tested
 
     def get(self, key: bytes) -> np.ndarray | None:
         """The flat array stored under a key of 16 bytes."""
@@ -41,11 +42,13 @@ class VectorCache:
     def _read(self, key: bytes) -> np.ndarray | None:
         if key not in self._positions:
             return None
-        _, _, size, checksum = _HEADER.unpack_from(self._map, self._positions[key])
-        start = self._positions[key] + _HEADER.size
+        position = self._positions[key]
+        _, _, size, checksum = _HEADER.unpack_from(self._map, position)
+        start = position + _HEADER.size
         data = self._map[start : start + size]
-        if zlib.crc32(data, zlib.crc32(key)) != checksum:
+        if position not in self._sound and zlib.crc32(data, zlib.crc32(key)) != checksum:
             return None
+        self._sound.add(position)
         return np.frombuffer(data, dtype="<f2")
 
     def _scan(self) -> None:
@@ -54,7 +57,7 @@ class VectorCache:
             if file.tell() in (0, len(self._map)):
                 return
             if file.tell() < len(self._map):  # the user cleared the cache
-                self._scanned, self._positions = 0, {}
+                self._scanned, self._positions, self._sound = 0, {}, set()
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         total = len(self._map)
         position = self._map.find(_MAGIC, self._scanned)
