@@ -11,7 +11,7 @@ from torch.testing import assert_close
 
 from span_ner.models.sequence_tagger import path_log_probabilities
 from span_ner.modules.cpu_kernels import use_cpu_kernels
-from span_ner.modules.embedders.character_cnn import CharacterCnn
+from span_ner.modules.embedders.character_cnn import CharacterCnn, _as_product
 from span_ner.modules.encoders.highway_lstm import HighwayBiLstm
 from span_ner.modules.losses.span_loss import SpanLoss
 from span_ner.modules.span_grid import span_mask
@@ -86,6 +86,12 @@ def test_the_character_cnn_and_its_gradients_are_the_same_in_training():
     assert_close(*outputs)
     inputs, slopes = [characters, *cnn.parameters()], torch.randn(5, 150)
     assert_close(*(torch.autograd.grad(output, inputs, slopes) for output in outputs))
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_the_product_that_a_gpu_uses_is_the_convolution(width):
+    convolution, characters = torch.nn.Conv1d(8, 6, width), torch.randn(5, 8, 9)
+    assert_close(_as_product(convolution, characters), convolution(characters))
 
 
 def test_the_loss_is_summed_over_every_span():

@@ -42,11 +42,19 @@ class CharacterCnn(Seq2VecEncoder):
         features = []
         for width, convolution in zip(self.widths, self.filters, strict=True):
             # (words, filters, windows): a window starts at each character
-            windows = convolution(nn.functional.pad(characters, (0, width - 1))).relu()
+            padded = nn.functional.pad(characters, (0, width - 1))
+            windows = _as_product(convolution, padded) if padded.is_cuda else convolution(padded)
             starts = torch.arange(windows.size(2), device=mask.device)
             inside = starts <= (lengths - width).clamp(min=0)
-            features.append((windows * inside.unsqueeze(1)).max(dim=2).values)
+            features.append((windows.relu() * inside.unsqueeze(1)).max(dim=2).values)
         return torch.cat(features, dim=1)
+
+
+def _as_product(convolution: Any, padded: Tensor) -> Tensor:
+    """The convolution without cuDNN, which plans again for each new shape of batch."""
+    # (words, windows, embedding_dim * width)
+    windows = padded.unfold(2, *convolution.kernel_size, 1).transpose(1, 2).flatten(2)
+    return nn.functional.linear(windows, convolution.weight.flatten(1), convolution.bias).mT
 
 
 def _without_padding(convolution: Any, characters: Tensor, lengths: Tensor) -> Tensor:
