@@ -17,9 +17,7 @@ def import_packages(names: Iterable[str]) -> None:
     try:
         for name in names:
             try:
-                package = importlib.import_module(name)
-                for module in pkgutil.walk_packages(getattr(package, "__path__", []), f"{name}."):
-                    importlib.import_module(module.name)
+                _import_with_modules(name)
             except ModuleNotFoundError as error:
                 raise UserError(
                     f"Cannot import the package {name!r}: {error}. "
@@ -27,3 +25,11 @@ def import_packages(names: Iterable[str]) -> None:
                 ) from error
     finally:
         del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]
+
+
+def _import_with_modules(name: str) -> None:
+    """As in AllenNLP, all but the tests and the private modules, such as `__main__`."""
+    package = importlib.import_module(name)
+    for module in pkgutil.iter_modules(getattr(package, "__path__", [])):
+        if not module.name.startswith(("_", "test")):
+            _import_with_modules(f"{name}.{module.name}")
