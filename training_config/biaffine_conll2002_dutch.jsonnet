@@ -5,5 +5,5 @@
   clash:: 'flat',
   train_on_dev:: true,
   epochs:: 111,  // 40,000 steps of one document
-  batch_pieces:: 1024,
+  batch_pieces:: 1536,  // three windows, as an average document has
 }
