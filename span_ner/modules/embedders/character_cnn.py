@@ -53,7 +53,7 @@ class CharacterCnn(Seq2VecEncoder):
 def _as_product(convolution: Any, padded: Tensor) -> Tensor:
     """The convolution without cuDNN, which plans again for each new shape of batch."""
     # (words, windows, embedding_dim * width)
-    windows = padded.unfold(2, *convolution.kernel_size, 1).transpose(1, 2).flatten(2)
+    windows = padded.unfold(2, convolution.kernel_size[0], 1).transpose(1, 2).flatten(2)
     return nn.functional.linear(windows, convolution.weight.flatten(1), convolution.bias).mT
 
 
