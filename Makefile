@@ -27,12 +27,12 @@ lint: install
 	$(BIN)/lint-imports --no-cache
 
 # For a machine with a GPU and no network, so it installs nothing. It runs in $(VENV) if that is
-# there, and otherwise with $(PYTHON).
+# there, and otherwise with $(PYTHON). Other test files may import what is missing there.
 gpu-check: RUN = HF_HUB_OFFLINE=1 TOKENIZERS_PARALLELISM=false $(or $(wildcard $(BIN)/python),$(PYTHON))
 gpu-check:
 	@$(RUN) -c 'import allennlp' 2> /dev/null || { echo 'gpu-check needs span-ner installed: run make install where there is a network.' >&2; exit 1; }
 	@$(RUN) -c 'import sys, torch; torch.cuda.is_available() or sys.exit(f"gpu-check needs a CUDA GPU, and torch {torch.__version__} finds none that it can use.")'
-	$(RUN) -m pytest -m gpu
+	$(RUN) -m pytest -m gpu $$(grep -rl --include='test_*.py' mark.gpu tests)
 	$(RUN) -m benchmarks.gpu
 
 # The second line mends upstream/patched, which the editable install runs from, if it is gone.

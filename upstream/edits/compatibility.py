@@ -97,6 +97,15 @@ EDITS = (
         ),
     ),
     Edit(
+        "Two of torch's CUDA calls are deprecated, and warned in the middle of a run's progress.",
+        Replace("allennlp/common/util.py", "reset_max_memory_allocated", "reset_peak_memory_stats"),
+        Replace(
+            "allennlp/nn/util.py",
+            "torch.cuda.LongTensor(size, device=device).fill_(1).cumsum(0) - 1",
+            'torch.arange(size, device=f"cuda:{device}")',
+        ),
+    ),
+    Edit(
         "Any device but the CPU was taken for a CUDA GPU, so evaluation failed on Apple's.",
         Replace(
             "allennlp/common/checks.py", 'device != torch.device("cpu")', 'device.type == "cuda"'

@@ -3,14 +3,17 @@ import torch
 import transformers
 from allennlp.common import Params, cached_transformers
 from allennlp.common.checks import ConfigurationError, check_for_gpu
+from allennlp.common.util import peak_gpu_memory
 from allennlp.data import Token, Vocabulary
 from allennlp.data.data_loaders.data_collator import LanguageModelingDataCollator
 from allennlp.data.token_indexers import PretrainedTransformerIndexer
 from allennlp.data.tokenizers import PretrainedTransformerTokenizer
 from allennlp.models import load_archive
+from allennlp.nn.util import get_range_vector
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 from allennlp.training.optimizers import Optimizer
 from allennlp_models.tagging import CrfTagger
+from torch._subclasses.fake_tensor import FakeTensorMode
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "ana", "lima", "left", "##s"]
 
@@ -92,6 +95,22 @@ def test_language_model_collator_masks_as_often_as_asked(bert):
 def test_absent_gpu_gets_a_clear_error():
     with pytest.raises(ConfigurationError, match="GPU"):
         check_for_gpu(torch.cuda.device_count())
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_peak_of_gpu_memory_is_reset_with_no_warning(monkeypatch):
+    reset = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "max_memory_allocated", lambda: 512)
+    monkeypatch.setattr(torch.cuda, "reset_peak_memory_stats", reset.append)
+    assert peak_gpu_memory() == {0: 512} and reset == [0]
+
+
+def test_a_range_is_made_on_the_gpu_that_is_named():
+    with FakeTensorMode():  # needs no GPU
+        numbers = get_range_vector(3, 0)
+    assert (str(numbers.device), numbers.dtype, len(numbers)) == ("cuda:0", torch.long, 3)
 
 
 def test_crf_tagger_trains_over_bert_and_reloads(bert, config, train):
