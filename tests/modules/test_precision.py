@@ -16,7 +16,6 @@ from span_ner.modules.regions.span_extractors import extract
 from span_ner.predictors.torch_backend import batch_pieces_for
 
 CUDA = torch.device("cuda")
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 
 @pytest.fixture
@@ -43,9 +42,7 @@ def test_full_precision_turns_tf32_and_autocast_off_for_its_time(cuda_autocast):
     assert torch.is_autocast_enabled("cuda")
 
 
-@pytest.mark.parametrize(
-    "device", ["cpu", pytest.param("cuda", marks=[pytest.mark.gpu, needs_cuda])]
-)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_a_model_scores_the_same_under_the_trainers_autocast(trained, device):
     tagger, text = (
         span_ner.load(trained(), device=device, threshold=0.01),
@@ -73,9 +70,7 @@ def test_only_bf16_on_cuda_would_put_an_rnn_in_unscaled_fp16(cuda_autocast):
     assert rnn_would_use_fp16(CUDA) and not rnn_would_use_fp16(torch.device("cpu"))
 
 
-@pytest.mark.parametrize(
-    "device", ["cpu", pytest.param("cuda", marks=[pytest.mark.gpu, needs_cuda])]
-)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(
     "config",
     [
