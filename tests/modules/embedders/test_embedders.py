@@ -121,7 +121,7 @@ def test_damage_to_the_cache_is_a_miss_and_never_a_wrong_value(tmp_path):
     "content",
     [
         b"2 2\nthe 3 4 \nno\xc2\xa0break 0 2\n",
-        gzip.compress(b"2 2\nthe 3 4\nno\xc2\xa0break 0 2\n"),
+        gzip.compress(b"2 2\nthe 3 4\nno\xc2\xa0break 0 2\n", mtime=0),
         b"\xef\xbb\xbfthe 3 4\r\n\r\nno\xc2\xa0break\t0\t2",
     ],
 )
@@ -137,7 +137,7 @@ def test_vectors_are_read_as_people_have_them(content, tmp_path):
     [
         (b"a 1 2\nb 1\n", "line 2"),
         (b"", "no word vectors"),
-        (gzip.compress(b"a 1")[:-6], "damaged"),
+        (gzip.compress(b"a 1", mtime=0)[:-6], "damaged"),
     ],
 )
 def test_bad_vectors_are_explained(content, message, tmp_path):
