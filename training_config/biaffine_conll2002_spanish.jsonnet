@@ -5,6 +5,6 @@
   clash:: 'flat',
   context:: false,  // the files mark no documents
   train_on_dev:: true,
-  epochs:: 100,  // about 40,000 steps
+  epochs:: 100,  // about 45,000 steps; the paper's run has 40,000
   batch_pieces:: 1024,
 }
