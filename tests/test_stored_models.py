@@ -19,7 +19,9 @@ CASES = [
 def test_a_stored_model_predicts_as_it_did(model, text, wanted):
     found = span_ner.load(model).tag(text).entities
     assert [list(entity.key) for entity in found] == [entity[:3] for entity in wanted]
-    assert [e.score for e in found] == pytest.approx([entity[3] for entity in wanted], abs=1e-3)
+    tolerance = 0.02 if "int8" in model.name else 1e-3  # int8 kernels differ among CPUs
+    scores = [entity[3] for entity in wanted]
+    assert [entity.score for entity in found] == pytest.approx(scores, abs=tolerance)
 
 
 def test_every_format_version_has_stored_models():
@@ -27,5 +29,5 @@ def test_every_format_version_has_stored_models():
     from span_ner.storage import assets
 
     newest = max(assets.FORMAT_VERSION, folder.FORMAT_VERSION)
-    stored = {case.values[0].parent.name for case in CASES}
-    assert stored == {f"version_{number}" for number in range(1, newest + 1)}
+    stored = {int(case.values[0].parent.name.split("_")[1]) for case in CASES}
+    assert stored == set(range(1, newest + 1))
