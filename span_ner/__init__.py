@@ -1,10 +1,8 @@
 """Flat and nested named entity recognition on AllenNLP."""
 
 import importlib
-import sys
 from typing import TYPE_CHECKING, Any
 
-from span_ner._moved import MovedFinder
 from span_ner.common.telemetry import disable_telemetry
 from span_ner.document import Document, Entity, Sentence
 from span_ner.errors import UserError
@@ -33,7 +31,6 @@ _IMPORTED_ON_USE = {
     "to_dataframe": "formats.standard.table",
 }
 
-sys.meta_path.insert(0, MovedFinder())
 disable_telemetry()  # here, so that it holds in every process that runs this package: Ray's too
 
 

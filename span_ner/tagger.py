@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, Protocol, cast, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from span_ner.document import LINE_BREAKS, Document, Entity, outermost
 from span_ner.errors import UserError
@@ -22,13 +22,6 @@ Candidates = list[list[ScoredSpan]]  # for each passage
 
 POOL_BATCHES = 16  # `pipe` reads this many batches ahead, to put passages of like length together
 POOL_DOCUMENTS = 2_000
-
-_BACKEND_DEFAULTS = {
-    "multi_label": False,
-    "trained_flat": False,
-    "pool_batches": POOL_BATCHES,
-    "reads_ahead": False,
-}
 
 
 @runtime_checkable
@@ -68,21 +61,6 @@ class Backend(Protocol):
         ...
 
 
-class _CompletedBackend:
-    """Gives defaults to a backend that has a `clash` rule and no decoder, as the first ones had."""
-
-    def __init__(self, backend: Any) -> None:
-        self._backend = backend
-        self.decoder = GreedyDecoder(backend.clash)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):  # as `copy` asks, before there is a `_backend`
-            raise AttributeError(name)
-        if name in _BACKEND_DEFAULTS and not hasattr(self._backend, name):
-            return _BACKEND_DEFAULTS[name]
-        return getattr(self._backend, name)
-
-
 class Tagger:
     """Finds entities in strings, documents or document records.
 
@@ -105,8 +83,7 @@ class Tagger:
     ) -> None:
         if batch_size is not None and batch_size < 1:
             raise UserError(f"The batch size must be 1 or more, not {batch_size}.")
-        is_whole = hasattr(backend, "decoder")
-        self.backend = backend if is_whole else cast(Backend, _CompletedBackend(backend))
+        self.backend = backend
         self.threshold = check_threshold(threshold, backend.labels)
         self.flat = flat
         self.batch_size = batch_size

@@ -10,8 +10,6 @@ from span_ner.formats.files.copies import standing_for
 from span_ner.formats.folders import DataFile
 from span_ner.formats.texts import JSON_FORMATS as JSON_FORMATS
 
-MAX_BAD_BLOCKS = 100  # a released name; a file may have any number of bad sentences
-
 
 def read_items(source: Source, settings: InputSettings, notes: Notes) -> Iterator[Item]:
     """`notes` gets what is passed over, such as the pictures of an archive."""

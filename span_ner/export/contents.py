@@ -16,7 +16,6 @@ from span_ner.document import Document
 from span_ner.export.attention import traceable_attention
 from span_ner.export.fusion import MAX_FUSED_PIECES, fuse_int8_attention, multiply_before_padding
 from span_ner.export.graphs import (
-    HEADS,
     EncoderGraph,
     HeadGraph,
     Tensors,
@@ -65,7 +64,7 @@ class Contents:
         for module in model.modules():
             if isinstance(module, RegionMaxExtractor):
                 module.widest = min(model.max_width or settings.max_words, settings.max_words)
-        head = HEADS.get(type(model), HeadGraph)(model)
+        head = HeadGraph(model)
         group = next(sentence_groups(passages))
         inputs = {"word_indices": group.word_indices, "mask": group.mask}
         self.head, _ = trace(head, vectors | _tensors(inputs) | {"threshold": torch.tensor(0.0)})

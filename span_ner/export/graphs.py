@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from span_ner.models.analysis import Candidates
 from span_ner.models.span_model import SpanModel
-from span_ner.modules.encoders.word_encoder import Sentences, WordEncoder
+from span_ner.modules.encoders.word_encoder import Sentences
 from span_ner.modules.span_grid import span_mask
 
 Tensors = dict[str, Any]
@@ -70,12 +70,3 @@ class HeadGraph(nn.Module):
         found = self.model.analyse(sentences, None, threshold).found
         assert found is not None  # it decodes whenever it is not training
         return found
-
-
-# Released names. A model class in HEADS is traced through the graph that it has there.
-BiaffineHead = TwoStageHead = ProposerHead = HeadGraph
-HEADS: dict[type, type[HeadGraph]] = {}
-
-
-def word_encoders(model: SpanModel) -> dict[str, WordEncoder]:
-    return model.word_encoders()

@@ -66,8 +66,6 @@ class SentenceGroup:
             if segment.owns(start, end):
                 spans[passage].append(ScoredSpan(start, end, label, score, rank))
 
-    share_out = add_to_passages  # its released name
-
 
 def labelled_spans(
     columns: Iterable[Any], labels: Sequence[str], floors: Mapping[str, float]

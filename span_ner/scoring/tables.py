@@ -9,8 +9,6 @@ _COLUMNS = ["precision", "recall", "F1", "gold", "predicted", "correct"]
 _WIDEST_GRID = 120
 _LISTED_CONFUSIONS = 15
 
-format_table = plain_table  # its released name
-
 
 def format_scores(scores: Scores) -> str:
     rows = [

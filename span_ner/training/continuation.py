@@ -72,9 +72,6 @@ def with_earlier_layers(config: dict[str, Any]) -> dict[str, Any]:
     return config
 
 
-with_earlier_grid = with_earlier_layers  # its released name
-
-
 def _scorer(config: dict[str, Any]) -> dict[str, Any] | None:
     return _part(config, "biaffine", "scorer")
 

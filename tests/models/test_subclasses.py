@@ -65,15 +65,3 @@ def test_a_model_that_writes_analyse_trains_and_reports_its_metrics(tiny_flags, 
     assert main(["evaluate", run, str(TINY_CORPUS), "--json"]) == 0
     scores = json.loads(capsys.readouterr().out)
     assert scores["proposed"] == scores["counts"]["predicted"] > 0
-
-
-def test_a_backend_with_only_the_first_releases_attributes_still_tags(trained):
-    whole = span_ner.load(trained()).backend
-
-    class Bare:
-        builder, labels, max_width, batch_pieces = whole.builder, whole.labels, None, 100
-        clash, score = "flat", whole.score
-
-    entities = span_ner.Tagger(Bare()).tag(TEXT).entities
-    flat = span_ner.load(trained(), overrides={"model.clash": "flat"})
-    assert entities == flat.tag(TEXT).entities != span_ner.Tagger(whole).tag(TEXT).entities
