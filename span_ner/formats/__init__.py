@@ -5,9 +5,9 @@ import importlib
 import pkgutil
 
 from span_ner.formats import research, standard, tools
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.format import FORMATS, READERS, WRITERS, Format, Rank, Writer, register_format
 from span_ner.formats.reading import read_documents
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import BadInput, Notes
 from span_ner.formats.shared.options import ReadOptions, add_option_arguments, read_options
 from span_ner.formats.writing import write_documents

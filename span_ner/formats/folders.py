@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from span_ner.errors import UserError
+from span_ner.formats.detection.formats import ARCHIVE, Unrecognised, recognise
+from span_ner.formats.detection.unread import UnreadAnnotation
 from span_ner.formats.files.json_files import read_records
 from span_ner.formats.files.text import NotText, sibling
 from span_ner.formats.format import FORMATS
-from span_ner.formats.recognition import ARCHIVE, Unrecognised, recognise
 from span_ner.formats.research import ace, ace_release, ontonotes
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.split_names import split_of
 from span_ner.formats.tools import webanno_project
 from span_ner.formats.tools.label_studio import CONFIG_SUFFIX
-from span_ner.formats.unread import UnreadAnnotation
 
 BROKEN = ""  # as a format: the file has a fault, which is reported when its turn comes
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e|notice|copying|citation)(\.\w+)?", re.IGNORECASE)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.document import Document
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import Record
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 

@@ -11,19 +11,20 @@ from typing import NamedTuple
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.cleaning import clean, warn_of_like_labels, warn_of_unknown_labels
+from span_ner.formats.detection.detectors import detect_options
+from span_ner.formats.detection.formats import ARCHIVE, Unrecognised, recognise
+from span_ner.formats.detection.sample import Sample
+from span_ner.formats.detection.unread import sign_in_fields
 from span_ner.formats.files.archives import is_archive, unpack
 from span_ner.formats.files.copies import as_named, temporary_copy
 from span_ner.formats.files.parquet import is_parquet
 from span_ner.formats.files.text import CHUNK_BYTES, is_pipe, open_bytes, resumed
 from span_ner.formats.folders import BROKEN, DataFile, plan
 from span_ner.formats.format import FORMATS, READERS
-from span_ner.formats.recognition import ARCHIVE, Unrecognised, recognise
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import BadInput, Notes, printable
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.words import sentences_by_line
 from span_ner.formats.texts import JSON_FORMATS, read_json_texts
-from span_ner.formats.unread import sign_in_fields
 
 logger = logging.getLogger(__name__)
 
@@ -171,7 +172,8 @@ def _documents(file: DataFile, notes: Notes) -> Iterator[tuple[str, Document]]:
     drops_entities = file.options.texts_only and FORMATS[file.format].has_entities
     if drops_entities:
         notes = _about_texts(notes)
-    for number, document in enumerate(READERS[file.format](file.path, file.options, notes), 1):
+    options = detect_options(file.path, file.format, file.options, notes)
+    for number, document in enumerate(READERS[file.format](file.path, options, notes), 1):
         place = f"{file.path}, document {number}"
         if drops_entities:
             document = replace(document, entities=[], annotated_labels=None)

@@ -14,8 +14,8 @@ import pytest
 
 from span_ner.errors import UserError
 from span_ner.formats import Notes, ReadOptions, read_documents, write_documents
+from span_ner.formats.detection.formats import ARCHIVE, recognise
 from span_ner.formats.files.json_files import read_records
-from span_ner.formats.recognition import ARCHIVE, recognise
 from span_ner.formats.standard.record import from_record, to_record
 
 ROUNDS = int(os.environ.get("SPAN_NER_FUZZ_ROUNDS", 60))

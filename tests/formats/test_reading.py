@@ -10,7 +10,7 @@ import pytest
 
 from span_ner.errors import UserError
 from span_ner.formats import ReadOptions, read_documents
-from span_ner.formats.recognition import recognise
+from span_ner.formats.detection.formats import recognise
 
 SIX = [
     ("The Bank of Norway", "ORG"),

@@ -12,11 +12,11 @@ from xml.etree.ElementTree import Element
 
 from span_ner.document import Document, Entity, Offsets
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import LINKS
 from span_ner.formats.files.text import read_text, sibling
 from span_ner.formats.files.xml_files import ESCAPES, LINE, read_elements
 from span_ner.formats.format import Format, Rank, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 

@@ -9,9 +9,9 @@ from xml.etree.ElementTree import Element
 
 from span_ner.document import Document, Entity
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.xml_files import LINE, read_elements
 from span_ner.formats.format import Format, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.words import DocumentBuilder

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.text import read_lines
 from span_ner.formats.format import Format, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.column_lines import split_at_blanks
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions

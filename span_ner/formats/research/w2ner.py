@@ -14,10 +14,10 @@ from span_ner.formats.files.json_files import (
     read_records,
 )
 from span_ner.formats.format import Format, register_format
-from span_ner.formats.shapes.items import whole_number
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.words import DocumentBuilder
+from span_ner.formats.standard.spans.items import whole_number
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import located
 from span_ner.formats.files.text import check_decoded, decoded_lines
 from span_ner.formats.files.workbooks import is_workbook, read_sheet
 from span_ner.formats.format import Format, Rank, Writer, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared import column_contents as contents
 from span_ner.formats.shared.column_layout import (
     FIRST_LINES,

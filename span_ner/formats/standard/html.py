@@ -9,10 +9,10 @@ from pathlib import Path
 
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import located
 from span_ner.formats.files.text import read_text
 from span_ner.formats.format import Format, Rank, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 

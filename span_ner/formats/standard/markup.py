@@ -13,10 +13,10 @@ from pathlib import Path
 
 from span_ner.document import Document, Entity
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import Record, expect, other_keys, read_values
 from span_ner.formats.files.text import read_lines
 from span_ner.formats.format import Format, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from span_ner.document import Document
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.copies import as_named
 from span_ner.formats.files.text import read_lines, read_text
 from span_ner.formats.format import Format, Rank, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 

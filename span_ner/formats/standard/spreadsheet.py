@@ -7,11 +7,11 @@ from pathlib import Path
 
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.copies import as_named
 from span_ner.formats.files.tables import Table, find_table, read_table
 from span_ner.formats.files.workbooks import TEXT_HEADINGS
 from span_ner.formats.format import Format, Rank, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 

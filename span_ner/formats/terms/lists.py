@@ -9,13 +9,13 @@ from pathlib import Path
 from shutil import copyfileobj
 
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.copies import temporary_copy
 from span_ner.formats.files.delimited import ONE_COLUMN
 from span_ner.formats.files.json_files import FENCE
 from span_ner.formats.files.tables import MAX_TITLE_ROWS, SAMPLE_ROWS, read_rows
 from span_ner.formats.files.text import is_pipe, open_bytes
-from span_ner.formats.sample import Sample
-from span_ner.formats.shapes.names import UNNAMED, Role
+from span_ner.formats.shared.key_names import UNNAMED, Role
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.terms.matching import Terms

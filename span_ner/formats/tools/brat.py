@@ -7,10 +7,10 @@ from itertools import chain, count
 from pathlib import Path, PurePath
 
 from span_ner.document import Document
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import LINKS
 from span_ner.formats.files.text import read_lines, read_text, sibling
 from span_ner.formats.format import Format, Rank, Writer, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.characters import Mark, entities_from_marks
 from span_ner.formats.shared.losses import describe, in_utf8, note_lost
 from span_ner.formats.shared.notes import Notes, quote

@@ -9,9 +9,9 @@ from typing import IO, Any
 
 from span_ner.document import Document, Entity, outermost
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.text import CHUNK_BYTES, check_expansion, open_bytes
 from span_ner.formats.format import Format, Rank, Writer, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.losses import ANNOTATED, describe, in_utf8, note_lost
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions

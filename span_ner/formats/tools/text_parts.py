@@ -9,9 +9,9 @@ from typing import Any
 
 from span_ner.document import Document, Entity
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import Record, expect, expect_label, read_values
 from span_ner.formats.format import Format, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 

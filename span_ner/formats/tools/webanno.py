@@ -14,10 +14,10 @@ from weakref import WeakKeyDictionary
 
 from span_ner.document import Document, Entity, Offsets, Sentence
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import LINKS
 from span_ner.formats.files.text import read_lines
 from span_ner.formats.format import Format, register_format
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.tools.webanno_project import HEADER, is_in_project

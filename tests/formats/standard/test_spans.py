@@ -8,7 +8,7 @@ import pytest
 
 from span_ner.errors import UserError
 from span_ner.formats import ReadOptions
-from span_ner.formats.recognition import recognise
+from span_ner.formats.detection.formats import recognise
 
 CASES = Path(__file__).parents[3] / "fixtures" / "cases" / "annotations"
 EXPECTED = [json.loads(line) for line in Path(f"{CASES}-expected.jsonl").read_text().splitlines()]

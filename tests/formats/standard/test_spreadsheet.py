@@ -2,7 +2,7 @@ import pytest
 
 from span_ner.errors import UserError
 from span_ner.formats import ReadOptions
-from span_ner.formats.recognition import recognise
+from span_ner.formats.detection.formats import recognise
 
 A, B = "Ines Okafor joined Norvale Shipping", "Brask Mills left Porto today"
 

@@ -4,7 +4,7 @@ import pytest
 
 from span_ner.errors import UserError
 from span_ner.formats import ReadOptions
-from span_ner.formats.recognition import recognise
+from span_ner.formats.detection.formats import recognise
 
 TRIP = [{"text": "Fly to "}, {"text": "Tartu", "entity": "city", "slot_name": "goal"}]
 PROJECT = {

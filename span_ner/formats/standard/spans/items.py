@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from span_ner.formats.files.json_files import Record
-from span_ner.formats.shapes import names
+from span_ner.formats.shared import key_names as names
 
 Path = tuple[str, ...]
 

@@ -8,9 +8,7 @@ from typing import Any
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.files.json_files import Record, other_keys
-from span_ner.formats.shapes import names
-from span_ner.formats.shapes.items import whole_number
-from span_ner.formats.shapes.records import Placed
+from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.tags import (
@@ -22,6 +20,8 @@ from span_ner.formats.shared.tags import (
 )
 from span_ner.formats.shared.word_pieces import NO_TAG, joined_pieces
 from span_ner.formats.shared.words import DocumentBuilder
+from span_ner.formats.standard.spans.items import whole_number
+from span_ner.formats.standard.spans.records import Placed
 
 _MAX_RECORDS = 200
 

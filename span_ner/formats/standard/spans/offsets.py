@@ -7,12 +7,12 @@ from itertools import pairwise, product
 
 from span_ner.document import Offsets
 from span_ner.formats.files.json_files import Record
-from span_ner.formats.shapes import names
-from span_ner.formats.shapes.items import Item, whole_number
-from span_ner.formats.shapes.texts import Text, text_of
+from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared.characters import agrees
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.word_edges import is_on_words
+from span_ner.formats.standard.spans.items import Item, whole_number
+from span_ner.formats.standard.spans.texts import Text, text_of
 
 Example = tuple[Record, Item]
 

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any
 
 from span_ner.formats.files.json_files import Record
-from span_ner.formats.shapes import names
+from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared.tags import parse_tag
 
 Placed = tuple[str, Any]  # a value after its place in the file

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 
-from span_ner.formats.shapes import names
-from span_ner.formats.shapes.items import (
+from span_ner.formats.shared import key_names as names
+from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.standard.spans.items import (
     INNER_KEY,
     KEY,
     Item,
     whole_number,
 )
-from span_ner.formats.shapes.offsets import (
+from span_ner.formats.standard.spans.offsets import (
     Example,
     string_fields,
 )
-from span_ner.formats.shapes.shape import Shape, span_keys
-from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.standard.spans.shape import Shape, span_keys
 
 
 def set_label(shape: Shape, items: list[Item], options: ReadOptions) -> None:

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from span_ner.formats.files.json_files import Record
-from span_ner.formats.shapes import names
-from span_ner.formats.shapes.items import (
+from span_ner.formats.shared import key_names as names
+from span_ner.formats.shared.notes import quote
+from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.standard.spans.items import (
     ANY_KEY,
     KEY,
     Path,
@@ -13,8 +15,8 @@ from span_ner.formats.shapes.items import (
     row_item,
     zipped,
 )
-from span_ner.formats.shapes.labels import find_annotator, set_label
-from span_ner.formats.shapes.offsets import (
+from span_ner.formats.standard.spans.labels import find_annotator, set_label
+from span_ner.formats.standard.spans.offsets import (
     Evidence,
     Example,
     offset_fields,
@@ -22,10 +24,8 @@ from span_ner.formats.shapes.offsets import (
     string_fields,
     weigh_readings,
 )
-from span_ner.formats.shapes.shape import Shape, span_keys
-from span_ner.formats.shapes.texts import Text, text_names, text_of
-from span_ner.formats.shared.notes import quote
-from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.standard.spans.shape import Shape, span_keys
+from span_ner.formats.standard.spans.texts import Text, text_names, text_of
 
 MAX_EXAMPLES = 300
 _MAX_ITEMS = 20_000  # of one key, that are looked at

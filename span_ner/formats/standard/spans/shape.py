@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from span_ner.formats.shapes.items import (
+from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.standard.spans.items import (
     Path,
 )
-from span_ner.formats.shapes.offsets import (
+from span_ner.formats.standard.spans.offsets import (
     ENOUGH,
     Evidence,
     Reading,
 )
-from span_ner.formats.shared.options import ReadOptions
 
 _SURE_FAULT_SHARE = 0.1
 

@@ -16,12 +16,7 @@ from span_ner.formats.files.json_files import (
     note_links,
     other_keys,
 )
-from span_ner.formats.shapes import names
-from span_ner.formats.shapes.items import HAS_GAP, Item, items_under, row_item, whole_number, zipped
-from span_ner.formats.shapes.offsets import Reading, own_text
-from span_ner.formats.shapes.records import Placed, grouped
-from span_ner.formats.shapes.shape import Shape
-from span_ner.formats.shapes.texts import Text, text_of, value_of
+from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared.annotators import Annotation, Chooser
 from span_ner.formats.shared.characters import Mark, agrees, entities_from_marks
 from span_ner.formats.shared.losses import with_passed_keys
@@ -30,6 +25,18 @@ from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.tags import UNTYPED_LABEL, load_label_names, name_of_tag, parse_tag
 from span_ner.formats.shared.unplaced import place_entities
 from span_ner.formats.shared.word_edges import is_on_words
+from span_ner.formats.standard.spans.items import (
+    HAS_GAP,
+    Item,
+    items_under,
+    row_item,
+    whole_number,
+    zipped,
+)
+from span_ner.formats.standard.spans.offsets import Reading, own_text
+from span_ner.formats.standard.spans.records import Placed, grouped
+from span_ner.formats.standard.spans.shape import Shape
+from span_ner.formats.standard.spans.texts import Text, text_of, value_of
 
 _EMPTY = (None, "", "NA", "N/A", "nan", "NaN", "None", "null", "NULL", "-")
 

@@ -10,20 +10,20 @@ from typing import Any
 
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import Record, first_item, read_values
 from span_ner.formats.files.tables import read_table
 from span_ner.formats.format import FORMATS, READERS, Format, register_format
-from span_ner.formats.sample import Sample
-from span_ner.formats.shapes import names
-from span_ner.formats.shapes.entities import EntityReader
-from span_ner.formats.shapes.inference import MAX_EXAMPLES, find_shape
-from span_ner.formats.shapes.offsets import ENOUGH
-from span_ner.formats.shapes.records import Placed, Route, records_at, routes
-from span_ner.formats.shapes.shape import Shape
-from span_ner.formats.shapes.tagged import TaggedShape, find_tagged_shape, read_tagged
+from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.word_edges import is_on_words
+from span_ner.formats.standard.spans.entities import EntityReader
+from span_ner.formats.standard.spans.inference import MAX_EXAMPLES, find_shape
+from span_ner.formats.standard.spans.offsets import ENOUGH
+from span_ner.formats.standard.spans.records import Placed, Route, records_at, routes
+from span_ner.formats.standard.spans.shape import Shape
+from span_ner.formats.standard.spans.tagged import TaggedShape, find_tagged_shape, read_tagged
 
 _OPENS_PAIRS = re.compile(r'\s*\[(\s*\[)*\s*["{]')
 _COMMON_KEYS = ("record", "doccano", "prodigy")  # formats whose keys many other files have too

@@ -3,7 +3,7 @@
 import pytest
 
 from span_ner.errors import UserError
-from span_ner.formats.unread import sign_in_fields, sign_in_text
+from span_ner.formats.detection.unread import sign_in_fields, sign_in_text
 
 INLINE = "<PER>Ines Okafor</PER> joined in spring."
 GOOD = [{"text": "Oslo", "entities": [{"start": 0, "end": 4, "label": "LOC"}]}]

@@ -9,7 +9,7 @@ from typing import Any
 
 from span_ner.document import Document, Offsets, Sentence
 from span_ner.formats.files.json_files import Record
-from span_ner.formats.shapes import names
+from span_ner.formats.shared import key_names as names
 
 _MAX_CANDIDATES = 5
 

@@ -7,14 +7,20 @@ from itertools import islice
 from pathlib import Path
 
 from span_ner.errors import UserError
+from span_ner.formats.detection.detectors import DETECTORS
+from span_ner.formats.detection.sample import Sample
+from span_ner.formats.detection.unread import (
+    UnreadAnnotation,
+    is_standoff,
+    sign_in_fields,
+    sign_in_text,
+)
 from span_ner.formats.files.archives import is_archive
 from span_ner.formats.files.json_files import Record, read_records
 from span_ner.formats.format import FORMATS, Format, Rank
-from span_ner.formats.sample import Sample
 from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.texts import TEXT_KEYS, with_text
-from span_ner.formats.unread import UnreadAnnotation, is_standoff, sign_in_fields, sign_in_text
 
 ARCHIVE = "archive"
 SAMPLE_RECORDS = 10_000  # a file may open with many texts that have no entities
@@ -48,7 +54,12 @@ def recognise(path: Path, options: ReadOptions) -> str:
 
 
 def _ask(formats: list[Format], sample: Sample) -> str | None:
-    return next((each.name for each in formats if each.recognise and each.recognise(sample)), None)
+    for format in formats:
+        detector = DETECTORS.get(format.name)
+        recognise = format.recognise or (detector and detector.recognise)
+        if recognise and recognise(sample):
+            return format.name
+    return None
 
 
 def _format_of_texts(sample: Sample) -> str | None:

@@ -1,0 +1,32 @@
+"""The formats whose files differ in layout, and what works each layout out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from span_ner.formats.detection.sample import Sample
+from span_ner.formats.shared.notes import Notes
+from span_ner.formats.shared.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Detector:
+    """The guesses about one format.
+
+    detect: gives the user's options with all that the reader needs filled in, and says in the
+        notes what it chose. Where the file cannot tell, its error names the options that would.
+    recognise: whether a file is in the format, if no signature tells. It is asked at the
+        format's rank.
+    """
+
+    detect: Callable[[Sample, Notes], ReadOptions]
+    recognise: Callable[[Sample], bool] | None = None
+
+
+DETECTORS: dict[str, Detector] = {}
+
+
+def detect_options(path: Path, format: str, options: ReadOptions, notes: Notes) -> ReadOptions:
+    """The options with which a format's reader reads this file."""
+    detector = DETECTORS.get(format)
+    return detector.detect(Sample(path, options), notes) if detector else options
