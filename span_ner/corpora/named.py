@@ -24,6 +24,7 @@ class Corpus:
     files: tuple[tuple[str, ...], ...] = ()  # each: the train, dev and test files of one release
     whole: tuple[str, ...] = ()  # patterns of files that hold every split, or are part of a tree
     tree_format: str | None = None
+    options: ReadOptions = ReadOptions()  # for its split files
 
 
 def _conll_files(stem: str) -> tuple[str, ...]:
@@ -71,7 +72,12 @@ CORPORA = {
         _CONLL2003,
         (_conll_files("conll2003_german_revised/deu"),),
     ),
-    "conll2002_spanish": Corpus("CoNLL-2002 Spanish", _CONLL2002, (_conll_files("conll2002/esp"),)),
+    "conll2002_spanish": Corpus(
+        "CoNLL-2002 Spanish",
+        _CONLL2002,
+        (_conll_files("conll2002/esp"),),
+        options=ReadOptions(documents=25),  # the files mark none; this is Yu et al.'s cut
+    ),
     "conll2002_dutch": Corpus("CoNLL-2002 Dutch", _CONLL2002, (_conll_files("conll2002/ned"),)),
     "wnut17": Corpus(
         "WNUT-17",
@@ -111,12 +117,12 @@ def locate(corpus: str, split: str, folder: Path) -> CorpusSplit:
     named = _named_after(split, home)
     # A CoNLL-2012 tree has folders named after the splits, but needs to be read from its top.
     if named and not (entry.tree_format and named.is_dir() and _find(home, entry.whole)):
-        return CorpusSplit(named, None, ReadOptions())
+        return CorpusSplit(named, None, entry.options)
     candidates = [folder / release[SPLITS.index(split)] for release in entry.files]
     for candidate in candidates:
         for path in (candidate, candidate.with_name(candidate.name + ".gz")):
             if path.is_file():
-                return CorpusSplit(path, None, ReadOptions())
+                return CorpusSplit(path, None, entry.options)
     if found := _find(home, entry.whole):
         lists = None
         if entry.tree_format == "ace" and not named:

@@ -11,7 +11,6 @@ from span_ner.errors import UserError
 SPLITS = ("train", "dev", "test")
 LINE_BREAKS_HELP = "which line breaks of raw text end a sentence; auto: all but wrapped lines"
 CHOICES = {
-    "documents": ("sentence", "file"),
     "ends": ("inclusive", "exclusive"),
     "offsets": ("code-points", "utf-16", "crlf-as-one", "utf-16-crlf-as-one", "lf-as-two", "utf-8"),
     "units": ("characters", "words"),
@@ -30,7 +29,7 @@ class ReadOptions:
     label_names: list[str] | str | None = None
     tag_columns: list[int] | None = None
     word_column: int | None = None
-    documents: str | None = None
+    documents: str | int | None = None
     tokenized: bool = False
     text_field: str | None = None
     tags_field: str | None = None
@@ -103,7 +102,15 @@ def _delimiter(name: str, value: Any) -> str:
     return delimiter
 
 
+def _documents(name: str, value: Any) -> str | int:
+    size = int(value) if isinstance(value, str) and value.isdecimal() else value
+    if size not in ("sentence", "file") and (type(size) is not int or size < 1):
+        raise UserError(f"{name} is {value!r}. Give sentence, file, or a number of sentences.")
+    return size
+
+
 _PARSERS = {
+    "documents": _documents,
     "annotated_labels": _labels,
     "drop_labels": _labels,
     "rename_labels": _renaming,
@@ -125,7 +132,11 @@ def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
     add("label_names", "names of integer tags: a file, or O,B-PER,...", metavar="NAMES")
     add("tag_columns", "columns of tags, as 3,4; -1 is the last", metavar="N,N", type=_numbers)
     add("word_column", "column of words, counted from 1", metavar="N", type=int)
-    add("documents", "what makes a document in a column file")
+    add(
+        "documents",
+        "a document of a column file is a sentence, the file, or N sentences if it marks none",
+        metavar="sentence|file|N",
+    )
     switch("tokenized", "raw texts have a sentence a line and spaces between words")
     add("text_field", "the key or column of the text, or of the words", metavar="KEY")
     add("tags_field", "the key, column, layer or spaCy span group of the tags", metavar="KEY")

@@ -32,6 +32,13 @@ class DocumentBuilder:
         self._spans.extend((len(self._sentences), *span) for span in spans)
         self._sentences.append(words)
 
+    def is_full(self, documents: str | int | None, is_marked: bool) -> bool:
+        """Whether the option `documents` ends the document here. A file's own marks come first."""
+        if documents == "sentence":
+            return True
+        size = documents if isinstance(documents, int) else 1
+        return not is_marked and documents != "file" and len(self._sentences) >= size
+
     def finish(self, id: Any = None, extra: dict[str, Any] | None = None) -> Document:
         """The document of the sentences so far."""
         document = Document.from_words(self._sentences, self._spans, id, extra)

@@ -77,7 +77,7 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
             notes.change("entities that a sentence's end cuts in two", place)
         last_tag = tags[-1]
         builder.add(words, spans, place)
-        if options.documents == "sentence" or not (is_marked or options.documents == "file"):
+        if builder.is_full(options.documents, is_marked):
             yield builder.finish()
     yield from builder.finish_if_any(id)
 

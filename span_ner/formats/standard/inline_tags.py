@@ -41,7 +41,7 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
                 items = [_item(text, separator, fields) for text in split_at_blanks(line)]
                 tags = [item[-1] if style == "prefixed" else prefixed(item[-1]) for item in items]
                 builder.add([item[0] for item in items], spans_from_tags(tags), place)
-            if options.documents == "sentence" or not (is_marked or options.documents == "file"):
+            if builder.is_full(options.documents, is_marked):
                 yield from builder.finish_if_any()
     yield from builder.finish_if_any()
 

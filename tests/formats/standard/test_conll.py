@@ -1,6 +1,8 @@
 import pytest
 
+from span_ner.corpora.named import locate
 from span_ner.errors import UserError
+from span_ner.formats import read_documents
 
 OSLO = [("New Oslo", "LOC")]
 
@@ -46,6 +48,22 @@ def test_documents_of_a_file_with_no_marks(save, read):
     path = save("a O\n\nb O\n")
     assert words(read(path)) == [[["a"]], [["b"]]]
     assert words(read(path, documents="file")) == [[["a"], ["b"]]]
+
+
+def test_documents_of_so_many_sentences(save, read):
+    content = "a O\n\nb O\n\nc O\n"
+    assert words(read(save(content), documents=2)) == [[["a"], ["b"]], [["c"]]]
+    assert words(read(save("a/O a/O\nb/O b/O\nc/O c/O\n"), documents="2"))[1] == [["c", "c"]]
+    assert len(read(save("-DOCSTART- O\n\n" + content), documents=2)) == 1
+    with pytest.raises(UserError, match="a number of sentences"):
+        read(save(content), documents="0")
+
+
+def test_spanish_has_a_document_every_25_sentences(save, tmp_path):
+    save("Hola O\nLima B-LOC\n\n" * 60, "conll2002/esp.testa")
+    found = locate("conll2002_spanish", "dev", tmp_path)
+    documents = read_documents(found.path, found.format, found.options)
+    assert [len(document.sentences) for document in documents] == [25, 25, 10]
 
 
 def test_a_column_numbers_the_sentences(save, read):
