@@ -54,10 +54,10 @@ class GoldField(MetadataField):
         for _, _, label in self.metadata.entities:
             counter[LABELS][label] += 1
         overlap = any(b[0] < a[1] for a, b in pairwise(sorted(self.metadata.entities)))
-        if lesson := self.metadata.lesson:
-            for label in lesson.shares:
+        if soft := self.metadata.soft_targets:
+            for label in soft.weights:
                 counter[LABELS][label] += 1
-            overlap |= lesson.nests
+            overlap |= soft.nested
         counter[STRUCTURE]["overlapping" if overlap else "flat"] += 1
 
 

@@ -15,9 +15,9 @@ from span_ner.models.analysis import Candidates, Losses, chosen_cells
 from span_ner.models.span_model import SpanModel
 from span_ner.modules.cpu_kernels import use_cpu_kernels
 from span_ner.modules.encoders.word_encoder import Sentences
-from span_ner.modules.losses.marking import marked_classes, marked_sigmoids
-from span_ner.modules.losses.span_loss import SpanLoss, Teaching
-from span_ner.modules.span_grid import NO_ENTITY, type_leads
+from span_ner.modules.losses.partial_annotation import marked_classes, marked_sigmoids
+from span_ner.modules.losses.span_loss import SoftTargetCells, SpanLoss
+from span_ner.modules.span_grid import NO_ENTITY, logit_margins
 from span_ner.modules.span_scorers import SpanScorer
 from span_ner.modules.span_scorers.grid_layers import GridLayers
 from span_ner.processing.thresholds import NO_THRESHOLD
@@ -28,7 +28,7 @@ class Biaffine(SpanModel):
     """Classifies every span of a sentence, of any width, as an entity type or as no entity."""
 
     default_threshold = NO_THRESHOLD
-    takes_probabilities = True
+    learns_soft_targets = True
 
     def __init__(
         self,
@@ -57,12 +57,17 @@ class Biaffine(SpanModel):
         return self.scorer(sentences.vectors, sentences.mask)
 
     def compute_loss(self, scores: Tensor, sentences: Sentences, targets: Tensor) -> Losses:
-        if sentences.shares is not None:
+        if sentences.coverage is not None:
             marked = marked_sigmoids if self.multi_label else marked_classes
-            scores = marked(scores, sentences.shares[:, None, None])
-        if any(gold.lesson for gold in sentences.gold):
+            scores = marked(scores, sentences.coverage[:, None, None])
+        if any(gold.soft_targets for gold in sentences.gold):
             teaching = self._teaching(sentences, targets)
-            return {"spans": (self.loss.taught(scores, sentences.spans, targets, teaching), 0)}
+            return {
+                "spans": (
+                    self.loss.with_soft_targets(scores, sentences.spans, targets, teaching),
+                    0,
+                )
+            }
         return {"spans": (self.loss(scores, sentences.spans, targets), 0)}
 
     def decode(self, scores: Tensor, sentences: Sentences, threshold: float | Tensor) -> Candidates:
@@ -70,17 +75,17 @@ class Biaffine(SpanModel):
         find = likely_labels if self.multi_label else find
         return find(scores.float(), sentences.spans, threshold)
 
-    def _teaching(self, sentences: Sentences, targets: Tensor) -> Teaching:
+    def _teaching(self, sentences: Sentences, targets: Tensor) -> SoftTargetCells:
         golds, device = sentences.gold, targets.device
-        weights = [golds[row].weight(self.labels[c - 1]) for row, _, _, c in targets.tolist()]
+        weights = [golds[row].gold_weight(self.labels[c - 1]) for row, _, _, c in targets.tolist()]
         cells, probabilities = [], []
         for row, ((_, segment), gold) in enumerate(zip(sentences.group.rows, golds, strict=True)):
-            spans = gold.lesson.spans.get(segment.start, ()) if gold.lesson else ()
+            spans = gold.soft_targets.spans.get(segment.start, ()) if gold.soft_targets else ()
             for start, end, label, probability in spans:
                 if index := self.class_of(label):
                     cells.append((row, start - segment.start, end - 1 - segment.start, index))
                     probabilities.append(probability)
-        return Teaching(
+        return SoftTargetCells(
             torch.tensor(weights, device=device),
             torch.tensor(cells, dtype=torch.long, device=device).reshape(-1, 4),
             torch.tensor(probabilities, device=device),
@@ -115,7 +120,7 @@ def likely_labels(logits: Tensor, spans: Tensor, threshold: float | Tensor | Non
     least = _as_tensor(threshold)
     cells = _possible_cells(logits, spans, least)
     # (candidates, labels)
-    leads = type_leads(logits[cells[:, 0], cells[:, 1], cells[:, 2]])
+    leads = logit_margins(logits[cells[:, 0], cells[:, 1], cells[:, 2]])
     order = torch.arange(cells.size(0) * leads.size(1), device=cells.device)
     rows, types = order // leads.size(1), order % leads.size(1)
     found = torch.cat([cells[rows], types.unsqueeze(1) + 1], dim=1)

@@ -64,7 +64,9 @@ class SharedProposer(Proposer):
     def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:
         logits = self.heads(sentences.vectors, sentences.mask)
         if targets is not None:
-            analysis.losses |= self.heads.losses(logits, sentences.mask, targets, sentences.shares)
+            analysis.losses |= self.heads.losses(
+                logits, sentences.mask, targets, sentences.coverage
+            )
         return self.heads.propose(logits, sentences.mask)[0]
 
 

@@ -47,7 +47,7 @@ class RegionProposer(SpanModel):
         return self.heads(sentences.vectors, sentences.mask)
 
     def compute_loss(self, scores: EdgeLogits, sentences: Sentences, targets: Tensor) -> Losses:
-        return self.heads.losses(scores, sentences.mask, targets, sentences.shares)
+        return self.heads.losses(scores, sentences.mask, targets, sentences.coverage)
 
     def decode(
         self, scores: EdgeLogits, sentences: Sentences, threshold: float | Tensor

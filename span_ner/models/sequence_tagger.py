@@ -80,7 +80,7 @@ class SequenceTagger(SpanModel):
             return self.tagger(tokens, tags)
 
     def compute_loss(self, scores: dict[str, Any], sentences: Sentences, targets: Tensor) -> Losses:
-        if self.training and sentences.shares is not None:
+        if self.training and sentences.coverage is not None:
             raise UserError(
                 "A tagger cannot learn from partial annotation, as it needs every word's tag. "
                 "Train a biaffine or a two_stage model, or give it a teacher."

@@ -25,8 +25,8 @@ from span_ner.modules.span_grid import NO_ENTITY
 from span_ner.processing.decoders import Decoder, HasDecoder, decode_sentences
 from span_ner.processing.decoding import ScoredSpan
 from span_ner.processing.passages import Passage
+from span_ner.processing.soft_targets import sample_targets
 from span_ner.processing.supervision import Gold
-from span_ner.processing.teaching import draw_targets
 from span_ner.processing.thresholds import Threshold, override_threshold, threshold_passes
 from span_ner.storage.assets import (
     check_manifest,
@@ -55,7 +55,7 @@ class SpanModel(Model, HasDecoder):
     default_threshold = 0.0  # what `decode` gets where nobody has set one
     max_width: int | None = None
     multi_label = False  # whether a span may have several labels
-    takes_probabilities = False  # of a teacher; otherwise each step's targets are drawn from them
+    learns_soft_targets = False  # of a teacher; otherwise each step's targets are drawn from them
     is_teacher = False  # it then gives every likely label of a span, at its training precision
 
     def __init__(
@@ -127,7 +127,7 @@ class SpanModel(Model, HasDecoder):
                 targets = None
                 if gold is not None:
                     sentences.gold = [gold[passage] for passage, _ in sentences.group.rows]
-                    sentences.shares = self.target_shares(sentences)
+                    sentences.coverage = self.coverage(sentences)
                     targets = self.targets(sentences)
                 for least, floors in passes:
                     batch.add(sentences.group, self.analyse(sentences, targets, least), floors)
@@ -154,7 +154,7 @@ class SpanModel(Model, HasDecoder):
     def targets(self, sentences: Sentences) -> Tensor:
         """The group's gold entities, as (entities, 4): row, first word, last word, class."""
         rows = zip(sentences.group.rows, sentences.gold, strict=True)
-        labelled = Gold.labelled if self.takes_probabilities else draw_targets
+        labelled = Gold.labelled if self.learns_soft_targets else sample_targets
         targets = [
             (row, start - segment.start, end - 1 - segment.start, index)
             for row, ((_, segment), gold) in enumerate(rows)
@@ -163,14 +163,14 @@ class SpanModel(Model, HasDecoder):
         ]
         return torch.tensor(targets, dtype=torch.long, device=sentences.mask.device).reshape(-1, 4)
 
-    def target_shares(self, sentences: Sentences) -> Tensor | None:
-        """(sentences, labels): each `Gold.target_share`. None if the targets hold every entity."""
-        if all(gold.is_whole for gold in sentences.gold):
+    def coverage(self, sentences: Sentences) -> Tensor | None:
+        """(sentences, labels): each `Gold.coverage`. None if the targets hold every entity."""
+        if all(gold.is_complete for gold in sentences.gold):
             return None
-        shares = [[gold.target_share(label) for label in self._classes] for gold in sentences.gold]
-        if min(map(min, shares)) == 1:
+        coverage = [[gold.coverage(label) for label in self._classes] for gold in sentences.gold]
+        if min(map(min, coverage)) == 1:
             return None
-        return torch.tensor(shares, device=sentences.mask.device)
+        return torch.tensor(coverage, device=sentences.mask.device)
 
     def class_of(self, label: str) -> int:
         """A label's class. One that training never saw is no entity, and so counts as missed."""

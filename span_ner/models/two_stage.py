@@ -17,7 +17,7 @@ from span_ner.models.proposers import Proposer, TrainedProposer
 from span_ner.models.span_model import SpanModel
 from span_ner.modules.cpu_kernels import use_cpu_kernels
 from span_ner.modules.encoders.word_encoder import Sentences, WordEncoder
-from span_ner.modules.losses.marking import marked_edges, marked_regions
+from span_ner.modules.losses.partial_annotation import marked_edges, marked_regions
 from span_ner.modules.losses.region_loss import RegionLoss
 from span_ner.modules.regions.region_classifier import RegionClassifier, RegionLogits
 from span_ner.processing.decoding import ScoredSpan
@@ -87,10 +87,10 @@ class TwoStage(SpanModel):
 
     def compute_loss(self, scores: RegionScores, sentences: Sentences, targets: Tensor) -> Losses:
         logits = scores.logits
-        if sentences.shares is not None:
-            shares = sentences.shares[scores.regions[:, 0]]  # (regions, labels)
-            edges = tuple(marked_edges(side, shares) for side in logits.boundaries)
-            logits = RegionLogits(*marked_regions(logits.entityness, logits.types, shares), edges)
+        if sentences.coverage is not None:
+            coverage = sentences.coverage[scores.regions[:, 0]]  # (regions, labels)
+            edges = tuple(marked_edges(side, coverage) for side in logits.boundaries)
+            logits = RegionLogits(*marked_regions(logits.entityness, logits.types, coverage), edges)
         total = self.loss(logits, scores.regions, sentences.mask, targets)
         return scores.proposer_losses | {"regions": (total, len(scores.regions))}
 

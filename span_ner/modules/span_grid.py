@@ -24,8 +24,8 @@ def span_mask(mask: Tensor, max_width: int | None = None) -> Tensor:
     return allowed & mask.unsqueeze(1)
 
 
-def type_leads(logits: Tensor) -> Tensor:
-    """(..., classes) -> (..., labels): each one's log odds against "no entity"."""
+def logit_margins(logits: Tensor) -> Tensor:
+    """(..., classes) -> (..., labels): each one's logit less that of "no entity"."""
     return logits[..., NO_ENTITY + 1 :] - logits[..., NO_ENTITY : NO_ENTITY + 1]
 
 

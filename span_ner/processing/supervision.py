@@ -17,17 +17,17 @@ NESTED = "is nested, and the model is flat"
 
 
 @dataclass(slots=True)
-class Lesson:
-    """What teachers say of a passage.
+class SoftTargets:
+    """The teachers' probabilities for a passage.
 
-    `shares` maps each label that they teach to their part in its targets, from 0 to 1.
-    `spans` maps a sentence's first word to its (start, end, label, probability times that part).
-    `nests` says that the entities to be learned may overlap.
+    `weights` maps each label that they teach to their weight in its targets, from 0 to 1.
+    `spans` maps a sentence's first word to its (start, end, label, probability times that weight).
+    `nested` says that the entities to be learned may overlap.
     """
 
-    shares: dict[str, float]
+    weights: dict[str, float]
     spans: dict[int, list[tuple[int, int, str, float]]] = field(default_factory=dict)
-    nests: bool = False
+    nested: bool = False
 
 
 @dataclass(slots=True)
@@ -39,42 +39,44 @@ class Gold:
     counts, in characters: every entity stands in exactly one passage, reachable or not.
     `second_labels` is like `targets`, for the labels that a span has beside its first.
 
-    The annotation looked for the labels `looked_for`, or None for all, but not for `set_aside`.
-    Of their true entities, it marks `marked_share`. `lesson` is what a teacher adds to it.
+    A partial annotation covers only `annotated_labels` (None for all) less `unannotated_labels`,
+    and marks the fraction `marked_share` of their true entities. Teachers add `soft_targets`.
     """
 
     targets: dict[int, dict[tuple[int, int], str]] = field(default_factory=dict)
     entities: list[tuple[int, int, str]] = field(default_factory=list)
     second_labels: dict[int, list[tuple[tuple[int, int], str]]] = field(default_factory=dict)
-    looked_for: frozenset[str] | None = None
-    set_aside: frozenset[str] = frozenset()
+    annotated_labels: frozenset[str] | None = None
+    unannotated_labels: frozenset[str] = frozenset()
     marked_share: float = 1.0
-    lesson: Lesson | None = None
+    soft_targets: SoftTargets | None = None
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """Whether every span that is not marked is known to be no entity."""
-        return self.looked_for is None and not self.set_aside and self.marked_share == 1
+        has_all_labels = self.annotated_labels is None and not self.unannotated_labels
+        return has_all_labels and self.marked_share == 1
 
-    def looks_for(self, label: str) -> bool:
-        return (self.looked_for is None or label in self.looked_for) and label not in self.set_aside
+    def annotates(self, label: str) -> bool:
+        is_named = self.annotated_labels is None or label in self.annotated_labels
+        return is_named and label not in self.unannotated_labels
 
-    def teacher_share(self, label: str) -> float:
-        """The teacher's part in this label's targets."""
-        return self.lesson.shares.get(label, 0.0) if self.lesson else 0.0
+    def teacher_weight(self, label: str) -> float:
+        """The teachers' weight in this label's targets."""
+        return self.soft_targets.weights.get(label, 0.0) if self.soft_targets else 0.0
 
-    def weight(self, label: str) -> float:
-        """The target of a marked entity, before the teacher's part is added."""
-        return 1 - self.teacher_share(label) if self.looks_for(label) else 1.0
+    def gold_weight(self, label: str) -> float:
+        """The target of a marked entity, before the soft targets are added."""
+        return 1 - self.teacher_weight(label) if self.annotates(label) else 1.0
 
-    def target_share(self, label: str) -> float:
+    def coverage(self, label: str) -> float:
         """How much of a true entity's probability the targets are expected to hold."""
-        taught = self.teacher_share(label)
-        return taught + (1 - taught) * self.marked_share * self.looks_for(label)
+        weight = self.teacher_weight(label)
+        return weight + (1 - weight) * self.marked_share * self.annotates(label)
 
     def judged(self, entities: Iterable[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
-        """The entities that scoring counts: those of the labels that were looked for."""
-        return [entity for entity in entities if self.looks_for(entity[2])]
+        """The entities that scoring counts: those of the annotated labels."""
+        return [entity for entity in entities if self.annotates(entity[2])]
 
     def to_json(self) -> list[tuple[int, int, str]]:
         """What AllenNLP writes for it in a file of predictions."""
@@ -123,8 +125,8 @@ def supervise(
 ) -> list[Gold]:
     """A `Gold` for each passage. A document with no word has neither."""
     labels = document.annotated_labels
-    looked_for = None if labels is None else frozenset(labels)
-    golds = [Gold(looked_for=looked_for, marked_share=marked_share) for _ in passages]
+    annotated = None if labels is None else frozenset(labels)
+    golds = [Gold(annotated_labels=annotated, marked_share=marked_share) for _ in passages]
     pairs = zip(passages, golds, strict=True)
     segments = [(segment, gold) for passage, gold in pairs for segment in passage.segments]
     starts = [segment.start for segment, _ in segments]

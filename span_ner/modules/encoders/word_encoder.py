@@ -34,7 +34,7 @@ class Sentences:
     proposed: Tensor | None = None  # (sentences, words, words), if that proposer remembers them
     spans: Tensor = None  # type: ignore[assignment]  # (sentences, words, words): the real cells
     gold: Sequence[Gold] = ()  # of each row's passage, where there is a loss to compute
-    shares: Tensor | None = None  # (sentences, labels), if that gold is partial; see `marking`
+    coverage: Tensor | None = None  # (sentences, labels), if that is a partial annotation
 
     def __post_init__(self) -> None:
         if self.spans is None:

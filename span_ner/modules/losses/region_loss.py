@@ -47,9 +47,11 @@ class RegionLoss(Registrable):
         """Add the gold and the random regions to the proposed: (sentences, words, words)."""
         gold = class_grid(mask, targets) != NO_ENTITY
         free = (span_mask(mask, self.negative_width) & ~proposed & ~gold).flatten(1)
-        lots = torch.rand(free.shape, device=free.device) + free
-        drawn = lots.topk(min(self.random_negatives, free.size(1)), dim=1).indices
-        negatives = (torch.zeros_like(free).scatter(1, drawn, True) & free).reshape(proposed.shape)
+        draws = torch.rand(free.shape, device=free.device) + free
+        sampled = draws.topk(min(self.random_negatives, free.size(1)), dim=1).indices
+        negatives = (torch.zeros_like(free).scatter(1, sampled, True) & free).reshape(
+            proposed.shape
+        )
         return proposed | negatives | (gold & self.train_on_gold)
 
     def __call__(

@@ -7,10 +7,10 @@ from allennlp.common import Registrable
 from torch import Tensor, nn
 
 from span_ner.errors import UserError
-from span_ner.modules.span_grid import NO_ENTITY, type_leads
+from span_ner.modules.span_grid import NO_ENTITY, logit_margins
 
 
-class Teaching(NamedTuple):
+class SoftTargetCells(NamedTuple):
     """What a teacher changes in the targets of a group of sentences."""
 
     weights: Tensor  # (entities,): what is left of each gold entity's target
@@ -23,7 +23,7 @@ class SpanLoss(nn.Module, Registrable):
 
     Boundary smoothing (Zhu and Li 2022): a gold span keeps 1 - `smoothing`. For each distance d
     up to D = `smoothing_distance`, smoothing / D is shared among the 4d spans whose start and end
-    shifts add up to d. Shares on impossible spans return to the gold span.
+    shifts add up to d. What falls on impossible spans returns to the gold span.
 
     With `sigmoid`, each label is a yes-or-no question, so a span may have several.
     With `negatives`, training counts only so many random non-entities for each entity of a
@@ -48,9 +48,9 @@ class SpanLoss(nn.Module, Registrable):
             raise UserError("smoothing must be from 0 to below 1, and its distance 1 or more.")
         reach = range(-smoothing_distance, smoothing_distance + 1) if smoothing else range(0)
         shifts = [(i, j) for i in reach for j in reach if 0 < abs(i) + abs(j) <= smoothing_distance]
-        shares = [smoothing / smoothing_distance / (4 * (abs(i) + abs(j))) for i, j in shifts]
+        masses = [smoothing / smoothing_distance / (4 * (abs(i) + abs(j))) for i, j in shifts]
         self.shifts = nn.Buffer(torch.tensor(shifts).long().reshape(-1, 2), persistent=False)
-        self.shares = nn.Buffer(torch.tensor(shares).float(), persistent=False)
+        self.masses = nn.Buffer(torch.tensor(masses).float(), persistent=False)
 
     def forward(self, logits: Tensor, spans: Tensor, targets: Tensor) -> Tensor:
         """The sum over the cells that `spans` marks.
@@ -62,10 +62,12 @@ class SpanLoss(nn.Module, Registrable):
             logits, spans, targets, self.distribution(spans, targets, logits.size(-1))
         )
 
-    def taught(self, logits: Tensor, spans: Tensor, targets: Tensor, teaching: Teaching) -> Tensor:
+    def with_soft_targets(
+        self, logits: Tensor, spans: Tensor, targets: Tensor, soft: SoftTargetCells
+    ) -> Tensor:
         """As `forward`, towards a teacher's probabilities too. Those are not smoothed."""
-        wanted = self._gold_shares(spans, targets, logits.size(-1), teaching.weights.unsqueeze(1))
-        wanted.index_put_(teaching.spans.unbind(dim=1), teaching.probabilities, accumulate=True)
+        wanted = self._smoothed(spans, targets, logits.size(-1), soft.weights.unsqueeze(1))
+        wanted.index_put_(soft.spans.unbind(dim=1), soft.probabilities, accumulate=True)
         return self._summed(logits, spans, targets, self._completed(wanted))
 
     def _summed(self, logits: Tensor, spans: Tensor, targets: Tensor, wanted: Tensor) -> Tensor:
@@ -77,15 +79,15 @@ class SpanLoss(nn.Module, Registrable):
         """The summed loss of logits against probabilities, each (spans, classes)."""
         if self.sigmoid:
             return nn.functional.binary_cross_entropy_with_logits(
-                type_leads(logits), wanted[:, NO_ENTITY + 1 :], reduction="sum"
+                logit_margins(logits), wanted[:, NO_ENTITY + 1 :], reduction="sum"
             )
         return nn.functional.cross_entropy(logits, wanted, reduction="sum")
 
     def distribution(self, spans: Tensor, targets: Tensor, num_classes: int) -> Tensor:
         """The probabilities to train towards: (sentences, words, words, classes)."""
-        return self._completed(self._gold_shares(spans, targets, num_classes, 1.0))
+        return self._completed(self._smoothed(spans, targets, num_classes, 1.0))
 
-    def _gold_shares(
+    def _smoothed(
         self, spans: Tensor, targets: Tensor, num_classes: int, weights: Tensor | float
     ) -> Tensor:
         rows, firsts, lasts, classes = targets.unsqueeze(-1).unbind(dim=1)  # each (entities, 1)
@@ -93,13 +95,13 @@ class SpanLoss(nn.Module, Registrable):
         near_firsts, near_lasts = firsts + self.shifts[:, 0], lasts + self.shifts[:, 1]
         inside = (near_firsts >= 0) & (near_firsts <= near_lasts) & (near_lasts < spans.size(1))
         near_firsts, near_lasts = near_firsts * inside, near_lasts * inside
-        shares = self.shares * (inside & spans[rows, near_firsts, near_lasts])
+        masses = self.masses * (inside & spans[rows, near_firsts, near_lasts])
 
-        wanted = self.shares.new_zeros(*spans.shape, num_classes)
+        wanted = self.masses.new_zeros(*spans.shape, num_classes)
         wanted.index_put_(
-            (rows, near_firsts, near_lasts, classes), shares * weights, accumulate=True
+            (rows, near_firsts, near_lasts, classes), masses * weights, accumulate=True
         )
-        kept = 1 - shares.sum(dim=1, keepdim=True)
+        kept = 1 - masses.sum(dim=1, keepdim=True)
         wanted.index_put_((rows, firsts, lasts, classes), kept * weights, accumulate=True)
         return wanted
 
@@ -114,9 +116,9 @@ SpanLoss.register("cross_entropy")(SpanLoss)
 
 
 def _sampled(spans: Tensor, wanted: Tensor, targets: Tensor, negatives: int) -> Tensor:
-    """(sentences, words, words): the spans with a share of an entity, and a draw of the rest."""
+    """(sentences, words, words): the spans with an entity as a target, and a draw of others."""
     positive = wanted[..., NO_ENTITY + 1 :].amax(dim=-1) > 0
     entities = targets[:, 0].bincount(minlength=len(spans)).clamp(min=1)
-    lots = torch.rand(spans.shape, device=spans.device).masked_fill(positive | ~spans, 2)
-    places = lots.flatten(1).argsort(dim=1).argsort(dim=1).reshape(spans.shape)
+    draws = torch.rand(spans.shape, device=spans.device).masked_fill(positive | ~spans, 2)
+    places = draws.flatten(1).argsort(dim=1).argsort(dim=1).reshape(spans.shape)
     return spans & (positive | (places < negatives * entities[:, None, None]))

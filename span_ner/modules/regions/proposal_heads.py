@@ -5,7 +5,7 @@ from allennlp.common import FromParams
 from torch import Tensor, nn
 
 from span_ner.errors import UserError
-from span_ner.modules.losses.marking import marked_edges
+from span_ner.modules.losses.partial_annotation import marked_edges
 from span_ner.modules.regions.sentence_edges import SentenceEdge
 from span_ner.modules.span_grid import boundary_labels, span_mask
 
@@ -48,17 +48,17 @@ class ProposalHeads(nn.Module, FromParams):
         logits: tuple[Tensor, Tensor],
         mask: Tensor,
         targets: Tensor,
-        shares: Tensor | None = None,
+        coverage: Tensor | None = None,
     ) -> dict[str, tuple[Tensor, Tensor | int]]:
         """Weighted cross-entropy: each head's sum, and the sum of its weights.
 
-        `shares` is (sentences, labels), for partial annotation.
+        `coverage` is (sentences, labels), for partial annotation.
         """
         losses: dict[str, tuple[Tensor, Tensor | int]] = {}
         names = ("proposal_start", "proposal_end")
         for name, head, labels in zip(names, logits, boundary_labels(mask, targets), strict=True):
-            if shares is not None:
-                head = marked_edges(head, shares.unsqueeze(1))
+            if coverage is not None:
+                head = marked_edges(head, coverage.unsqueeze(1))
             wanted = labels[mask].long()
             total = nn.functional.cross_entropy(
                 head[mask], wanted, self.class_weights, reduction="sum"

@@ -89,5 +89,5 @@ def best_threshold(f1: dict[float, float]) -> float:
 def _why_untunable(golds: Sequence[Gold], labels: Sequence[str]) -> str | None:
     if all(gold.marked_share < 1 for gold in golds):
         return "the dev data misses entities, so it would favour one that misses them too"
-    unjudged = [label for label in labels if not any(gold.looks_for(label) for gold in golds)]
+    unjudged = [label for label in labels if not any(gold.annotates(label) for gold in golds)]
     return f"the dev data does not look for {', '.join(unjudged)}" if unjudged else None

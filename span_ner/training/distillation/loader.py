@@ -10,32 +10,32 @@ from allennlp.data.data_loaders import MultiProcessDataLoader
 
 from span_ner.dataset_readers.passage_reader import Example, PassageReader
 from span_ner.errors import UserError
+from span_ner.processing.soft_targets import count_overlaps
 from span_ner.processing.supervision import Gold
-from span_ner.processing.teaching import count_overlaps
 from span_ner.storage.word_rules import store_piece_spans
-from span_ner.training.distillation.panel import Panel
+from span_ner.training.distillation.ensemble import Ensemble
 from span_ner.training.distillation.teacher import Teacher
 from span_ner.training.distillation.unlabelled import UnlabelledText
 from span_ner.training.sampler import PassageSampler
 
 logger = logging.getLogger(__name__)
 
-NESTED_SHARE = 0.2  # if more of the marked entities overlap a taught one, that is no mistake
+NESTED_FRACTION = 0.2  # if more of the marked entities overlap a taught one, that is no mistake
 
 
 @DataLoader.register("taught")
-class TaughtLoader(MultiProcessDataLoader):
+class DistillationLoader(MultiProcessDataLoader):
     """The gold passages with their teachers' probabilities, spread evenly among unlabelled ones.
 
     teachers: MODELs, of any architecture and tokenizer.
-    teacher_weight: their part in the targets where there is gold too.
-    earlier_model: a MODEL that teaches only the labels that the gold does not look for.
+    teacher_weight: their weight in the targets where there is gold too.
+    earlier_model: a MODEL that teaches only the labels that the gold does not annotate.
     unlabelled_data, unlabelled_options: raw text in any format, and its `read_options`.
     held_out: the dev and test data, whose texts are kept out of the unlabelled.
     teacher_device: as in `span_ner.load`.
     teacher_int8: the teachers multiply in int8, on a CPU that has AVX2.
 
-    A teacher's label that the gold never marks counts as not looked for.
+    A teacher's label that the gold never marks counts as not annotated.
     """
 
     reader: PassageReader
@@ -60,27 +60,27 @@ class TaughtLoader(MultiProcessDataLoader):
         if not teachers and not earlier_model:
             raise UserError("Name a teacher: a trained model to learn from.")
         if not 0 <= teacher_weight <= 1:
-            raise UserError(f"teacher_weight is a share, from 0 to 1, not {teacher_weight}.")
+            raise UserError(f"teacher_weight must be from 0 to 1, not {teacher_weight}.")
         if unlabelled_data and not isinstance(sampler, PassageSampler):
             raise UserError("unlabelled_data needs the batch_sampler `passages`.")
         members = [Teacher(name, teacher_device, teacher_int8) for name in teachers or ()]
         earlier = Teacher(earlier_model, teacher_device) if earlier_model else None
-        panel = Panel(members, teacher_weight, earlier, reader.flat)
+        ensemble = Ensemble(members, teacher_weight, earlier, reader.flat)
         if reader.is_undecided and any(t.backend.builder.settings.piece_spans for t in members):
             store_piece_spans(reader.run_folder, True)
 
         examples = list(reader.read_examples(data_path))
         golds = [gold for example in examples for gold in example.golds]
-        self.unmarked_labels = set_aside_unmarked(golds, panel.labels)
+        self.unmarked_labels = treat_as_unannotated(golds, ensemble.labels)
         if self.unmarked_labels and golds:
             _say_who_teaches(self.unmarked_labels, members)
         self.unlabelled: UnlabelledText | None = None
-        self._gold = _instances(reader, list(panel.teach(examples)))
+        self._gold = _instances(reader, list(ensemble.with_soft_targets(examples)))
         _allow_nesting(golds)
         if unlabelled_data:
             options = unlabelled_options or {}
             self.unlabelled = UnlabelledText(
-                unlabelled_data, options, held_out or [], reader, panel
+                unlabelled_data, options, held_out or [], reader, ensemble
             )
         elif not golds:
             raise UserError("There is nothing to train on: name train_data or unlabelled_data.")
@@ -134,13 +134,13 @@ class TaughtLoader(MultiProcessDataLoader):
         return instances
 
 
-def set_aside_unmarked(golds: Sequence[Gold], labels: Sequence[str]) -> list[str]:
-    """Those of `labels` that no gold marks or names. They become labels that none looked for."""
+def treat_as_unannotated(golds: Sequence[Gold], labels: Sequence[str]) -> list[str]:
+    """Those of `labels` that no gold marks or names. They become `unannotated_labels`."""
     known = {entity[2] for gold in golds for entity in gold.entities}
-    known.update(label for gold in golds for label in gold.looked_for or ())
+    known.update(label for gold in golds for label in gold.annotated_labels or ())
     unmarked = [label for label in labels if label not in known]
     for gold in golds:
-        gold.set_aside = frozenset(unmarked)
+        gold.unannotated_labels = frozenset(unmarked)
     return unmarked
 
 
@@ -166,8 +166,8 @@ def _say_who_teaches(labels: list[str], teachers: list[Teacher]) -> None:
 def _allow_nesting(golds: Sequence[Gold]) -> None:
     """A new label may lie inside the old ones, though neither's data has any overlap."""
     overlaps, marked = sum(map(count_overlaps, golds)), sum(len(g.entities) for g in golds)
-    if overlaps > NESTED_SHARE * marked:
+    if overlaps > NESTED_FRACTION * marked:
         logger.info(f"{overlaps:,} of {marked:,} entities overlap a teacher's, so they may nest.")
         for gold in golds:
-            if gold.lesson:
-                gold.lesson.nests = True
+            if gold.soft_targets:
+                gold.soft_targets.nested = True

@@ -18,8 +18,8 @@ from span_ner.modules.embedders.passage_embedders import TransformerEmbedder
 from span_ner.predictors.torch_backend import TorchBackend
 from span_ner.processing.batching import group_by_size
 from span_ner.processing.passages import Passage
+from span_ner.processing.soft_targets import SpanProbability
 from span_ner.processing.supervision import REGION
-from span_ner.processing.teaching import SpanProbability
 from span_ner.storage.hub import find_model
 from span_ner.storage.model_files import model_files
 
@@ -38,7 +38,7 @@ class Teacher:
         self.labels = backend.labels
         if self.labels == [REGION]:
             raise UserError(f"{model} is a proposer, which gives no labels, so it cannot teach.")
-        self.nests = backend.clash != "flat" and not backend.trained_flat
+        self.nested = backend.clash != "flat" and not backend.trained_flat
         arithmetic: tuple[str | bool, ...] | None = None
         self._int8_layers = Int8Layers(nn.Identity())
         if isinstance(backend, TorchBackend):

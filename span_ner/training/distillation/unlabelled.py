@@ -1,4 +1,4 @@
-"""Unlabelled text with its lessons. It waits on disk, so that memory does not grow with it."""
+"""Unlabelled text with its soft targets. It waits on disk, so that memory does not grow with it."""
 
 import logging
 import pickle
@@ -15,7 +15,7 @@ from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.processing.passages import Passage
 from span_ner.processing.supervision import Gold, Reach
-from span_ner.training.distillation.panel import Panel
+from span_ner.training.distillation.ensemble import Ensemble
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class UnlabelledText:
         read_options: dict[str, Any],
         held_out: Sequence[str],
         reader: PassageReader,
-        panel: Panel,
+        ensemble: Ensemble,
     ) -> None:
         self._store = sqlite3.connect("")  # a temporary file, which no kill leaves behind
         self._store.execute("CREATE TABLE passages (content BLOB)")
@@ -48,7 +48,7 @@ class UnlabelledText:
                 reader.example(replace(document, entities=[], annotated_labels=[]), Reach())
                 for document in source.read()
             )
-            self._add(str(source.path), panel.teach(examples))
+            self._add(str(source.path), ensemble.with_soft_targets(examples))
 
     def pools(self) -> range:
         return range(-(-self.passages // POOL_PASSAGES))

@@ -45,8 +45,8 @@ def test_the_gradients_hold_with_dropped_units(gates):
 def test_in_bf16_the_gradients_are_near_those_in_fp32():
     lstm, words = HighwayBiLstm(4, 8, dropout=0, tied_gates=True), torch.randn(4, 6, 4)
     gradients = []
-    for is_rough in (False, True):
-        with torch.autocast("cpu", torch.bfloat16, enabled=is_rough):
+    for in_bf16 in (False, True):
+        with torch.autocast("cpu", torch.bfloat16, enabled=in_bf16):
             total = lstm._stepwise(words, MASK).sum()
         gradients.append(torch.autograd.grad(total, [*lstm.parameters()]))
     assert_close(*gradients, atol=0.05, rtol=0.05)

@@ -1,4 +1,4 @@
-"""A teacher's spans, in characters -> targets on a student's words, beside the gold ones."""
+"""A teacher's spans, in characters -> soft targets on a student's words, beside the gold ones."""
 
 import random
 from bisect import bisect_left, bisect_right
@@ -7,71 +7,70 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from span_ner.document import Sentence
 from span_ner.processing.passages import Passage
-from span_ner.processing.supervision import Gold, Lesson
+from span_ner.processing.supervision import Gold, SoftTargets
 
 SpanProbability = tuple[int, int, str, float]  # start, end, label, probability
 
 
-def teach(
+def add_soft_targets(
     spans: Iterable[SpanProbability],
-    shares: Mapping[str, float],
+    weights: Mapping[str, float],
     units: Sequence[Sentence],
     passages: Sequence[Passage],
     golds: Sequence[Gold],
     flat: bool = False,
-    nests: bool = False,
+    nested: bool = False,
 ) -> None:
-    """Give each of a document's `golds` its `Lesson`. `shares` and `nests` are as in that.
+    """Give each of a document's `golds` its `SoftTargets`, with these `weights` and `nested`.
 
     A span is widened to the student's words, and lost if it then crosses a sentence's end.
     Where a teacher alone speaks for a label, it gives way to a marked entity on the same words,
     or with `flat` on any of them.
     """
-    lessons = [Lesson(dict(shares), nests=nests) for _ in golds]
-    for gold, lesson in zip(golds, lessons, strict=True):
-        gold.lesson = lesson
-    rows = [
-        (segment, gold, lesson)
-        for passage, gold, lesson in zip(passages, golds, lessons, strict=True)
-        for segment in passage.segments
-    ]
+    rows = []
+    for passage, gold in zip(passages, golds, strict=True):
+        gold.soft_targets = soft = SoftTargets(dict(weights), nested=nested)
+        rows += [(segment, gold, soft) for segment in passage.segments]
     starts, ends = ([getattr(row[0], side) for row in rows] for side in ("start", "end"))
     for (start, end, label), probability in _on_words(spans, units).items():
-        if not shares.get(label):
+        if not weights.get(label):
             continue
-        for segment, gold, lesson in rows[bisect_left(ends, end) : bisect_right(starts, start)]:
+        for segment, gold, soft in rows[bisect_left(ends, end) : bisect_right(starts, start)]:
             marked = gold.targets.get(segment.start, {})
-            if not gold.looks_for(label) and (
+            if not gold.annotates(label) and (
                 (start, end) in marked or (flat and any(a < end and start < b for a, b in marked))
             ):
                 continue
-            target = start, end, label, min(probability, 1.0) * shares[label]
-            lesson.spans.setdefault(segment.start, []).append(target)
+            target = start, end, label, min(probability, 1.0) * weights[label]
+            soft.spans.setdefault(segment.start, []).append(target)
 
 
-def draw_targets(gold: Gold, sentence: int, multi_label: bool) -> list[tuple[tuple[int, int], str]]:
-    """As `Gold.labelled`, with a lesson: each span's label is drawn by its target probabilities."""
+def sample_targets(
+    gold: Gold, sentence: int, multi_label: bool
+) -> list[tuple[tuple[int, int], str]]:
+    """As `Gold.labelled`, but each span's label is sampled from its soft targets."""
     marked = gold.labelled(sentence, multi_label)
-    if gold.lesson is None:
+    if gold.soft_targets is None:
         return marked
-    options = [(*span, label, gold.weight(label)) for span, label in marked]
-    lots: dict[tuple[int, int], float] = defaultdict(random.random)
-    drawn = []
-    for start, end, label, probability in options + gold.lesson.spans.get(sentence, []):
-        if 0 <= lots[start, end] < probability:
-            drawn.append(((start, end), label))
-        lots[start, end] -= probability
-    return drawn
+    options = [(*span, label, gold.gold_weight(label)) for span, label in marked]
+    draws: dict[tuple[int, int], float] = defaultdict(random.random)
+    sampled = []
+    options += gold.soft_targets.spans.get(sentence, [])
+    for start, end, label, probability in options:
+        if 0 <= draws[start, end] < probability:
+            sampled.append(((start, end), label))
+        draws[start, end] -= probability
+    return sampled
 
 
 def count_overlaps(gold: Gold) -> int:
     """How many marked entities overlap a likely one that the teacher alone speaks for."""
-    if gold.lesson is None:
+    if gold.soft_targets is None:
         return 0
     return sum(
         any(
-            start < b and a < end and probability >= 0.5 and not gold.looks_for(label)
-            for start, end, label, probability in gold.lesson.spans.get(sentence, ())
+            start < b and a < end and probability >= 0.5 and not gold.annotates(label)
+            for start, end, label, probability in gold.soft_targets.spans.get(sentence, ())
         )
         for sentence, marked in gold.targets.items()
         for a, b in marked
