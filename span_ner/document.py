@@ -57,6 +57,8 @@ class Document:
     extra: dict[str, Any] = field(default_factory=dict)
     annotated_labels: list[str] | None = None
     line_breaks: str | None = field(default=None, kw_only=True, compare=False)
+    # Why the entities are no gold, if nobody has reviewed them or looked for any.
+    unreviewed: str | None = field(default=None, kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
         unique: dict[tuple[int, int, str], Entity] = {}

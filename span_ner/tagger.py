@@ -123,7 +123,9 @@ class Tagger:
             for document, passages in pool:
                 spans = [span for _ in passages for span in next(found)]
                 entities = self._entities(document.text, passages, spans, flat)
-                yield replace(document, entities=entities, extra=dict(document.extra))
+                yield replace(
+                    document, entities=entities, extra=dict(document.extra), unreviewed=None
+                )
 
     def _documents(self, texts: Iterable[Input], line_breaks: str | None) -> Iterator[Document]:
         for document in map(as_document, texts):

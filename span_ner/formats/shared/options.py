@@ -15,6 +15,7 @@ CHOICES = {
     "offsets": ("code-points", "utf-16", "crlf-as-one", "utf-16-crlf-as-one", "lf-as-two", "utf-8"),
     "units": ("characters", "words"),
     "mentions": ("extents", "heads"),
+    "unreviewed": ("skip", "gold"),
     "split": SPLITS,
     "genia_words": ("customary", "raw"),
     "line_breaks": LINE_BREAKS,
@@ -36,6 +37,7 @@ class ReadOptions:
     ends: str | None = None
     offsets: str | None = None
     annotator: str | None = None
+    unreviewed: str | None = None
     mentions: str = "extents"
     genia_words: str = "customary"
     split: str | None = None
@@ -148,6 +150,7 @@ def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
     add("ends", "whether an end offset counts the last word or character")
     add("offsets", "what the offsets of an annotation tool count")
     add("annotator", "whose annotation counts: a name, an id, or 'latest'", metavar="WHO")
+    add("unreviewed", "leave out the texts that nobody reviewed, or take them as gold")
     add("mentions", "which span of an ACE mention (default: extents)")
     add("genia_words", "GENIA's XML as the papers split it into words (default), or as raw text")
     add("split", "read one part of a corpus that is distributed whole", flag="--part")
