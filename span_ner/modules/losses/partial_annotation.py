@@ -13,7 +13,7 @@ others. Any loss can follow. This is forward correction (Patrini et al. 2017).
 import torch
 from torch import Tensor
 
-from span_ner.modules.span_grid import type_margins
+from span_ner.modules.span_grid import logit_margins
 
 LEAST_COVERAGE = 1e-6  # keeps logarithms finite
 
@@ -29,7 +29,7 @@ def marked_classes(logits: Tensor, coverage: Tensor) -> Tensor:
 def marked_sigmoids(logits: Tensor, coverage: Tensor) -> Tensor:
     """For (..., classes) where each label's logit margin goes through a sigmoid."""
     marked, missed = _logarithms(coverage)
-    margins = type_margins(logits.float())
+    margins = logit_margins(logits.float())
     margins = margins + marked - torch.nn.functional.softplus(margins + missed)
     return torch.nn.functional.pad(margins, (1, 0))
 
