@@ -19,7 +19,8 @@ from statistics import fmean
 
 from few_labels_parts.workspace import Workspace, f1_of, first_words, marking, read, sentences
 
-from span_ner.common.files import atomic_write, data_folder
+from span_ner.common.files import data_folder
+from span_ner.common.outputs import atomic_write
 from span_ner.display.tables import plain_table
 from span_ner.document import Document
 

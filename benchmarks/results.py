@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import span_ner
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.corpora.sources import find_source
 from span_ner.display.tables import markdown_table
 from span_ner.document import Document

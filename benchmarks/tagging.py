@@ -28,7 +28,7 @@ from tagging_parts.measuring import (
 from tagging_parts.workspace import Workspace, say
 
 from span_ner.common.devices import processor_name
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.corpora.sources import find_source
 from span_ner.errors import UserError
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import span_ner
 from span_ner.commands.main import main
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.corpora.sources import read_input
 from span_ner.curation.selection import count_words
 from span_ner.document import Document, Entity, Sentence

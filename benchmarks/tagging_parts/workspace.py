@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.corpora.sources import find_source
 from span_ner.errors import UserError
 

@@ -16,7 +16,8 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from span_ner.bulk.chunks import Position, TaggedChunk
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
+from span_ner.common.scratch import clear_abandoned
 from span_ner.errors import UserError
 from span_ner.formats import WRITERS, Notes
 from span_ner.formats.shared.notes import printable
@@ -181,5 +182,4 @@ class ResumableOutput:
     def _clear(self) -> None:
         for name in (_PROGRESS, _RECORDS, _ERRORS):
             (self.folder / name).unlink(missing_ok=True)
-        for leftover in self.folder.glob(f".{_PROGRESS}.*.tmp"):
-            leftover.unlink()
+        clear_abandoned(self.folder / _PROGRESS)

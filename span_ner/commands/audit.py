@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from span_ner.common.distribution import require_full_install
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.corpora.sources import locate_input
 from span_ner.curation.page import write_page
 from span_ner.curation.suspects import Suspect, candidates, find_suspects

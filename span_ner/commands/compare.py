@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.comparison.comparing import compare
 from span_ner.comparison.rows import plan_rows
 from span_ner.comparison.runs import HOME

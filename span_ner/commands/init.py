@@ -5,7 +5,8 @@ import logging
 import shlex
 from pathlib import Path
 
-from span_ner.common.files import atomic_write, shipped_folder
+from span_ner.common.files import shipped_folder
+from span_ner.common.outputs import atomic_write
 from span_ner.errors import UserError
 
 logger = logging.getLogger(__name__)

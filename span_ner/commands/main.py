@@ -5,12 +5,14 @@ import errno
 import importlib
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from span_ner.common import distribution
 from span_ner.common.installation import check_installation
 from span_ner.common.packages import import_packages
+from span_ner.common.signals import Terminated, termination_as_interrupt
 from span_ner.errors import ForeignModelError, UserError
 
 # Command -> summary. The module has the command's name, with "_" for "-".
@@ -40,14 +42,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        with distribution.missing_modules_explained():
+        with termination_as_interrupt(), distribution.missing_modules_explained():
             return _dispatch(arguments)
     except BrokenPipeError:  # as in `allennlp predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print("Interrupted.", file=sys.stderr)
-        return 130
+        return 128 + (stop.number if isinstance(stop, Terminated) else signal.SIGINT)
     except (UserError, OSError) as error:
         if os.environ.get("SPAN_NER_DEBUG"):
             raise

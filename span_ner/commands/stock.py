@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-import tempfile
 from pathlib import Path
 
 import allennlp.commands
@@ -11,6 +10,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
 
 from span_ner.commands.config_arguments import add_mixin_arguments, read_config
+from span_ner.common.scratch import scratch_folder
 from span_ner.errors import UserError
 from span_ner.loading import import_components
 from span_ner.training.checks import check_devices, drop_gpu_settings
@@ -60,7 +60,7 @@ def _run_on_config(name: str, args: argparse.Namespace) -> None:
             raise UserError("find-lr runs on one device. Name one, as with --set device=0.")
         check_devices(config)
         drop_gpu_settings(config)
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         args.param_path, args.overrides = f"{folder}/config.json", ""
         Path(args.param_path).write_text(json.dumps(config))
         args.func(args)

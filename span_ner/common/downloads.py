@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from tqdm import tqdm
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.errors import UserError
 
 TIMEOUT_SECONDS = 60

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.comparison.execution import SCORES_FILE
 from span_ner.comparison.folds import write_records
 from span_ner.corpora.sources import find_source

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.curation.suspects import AGREES, Suspect
 from span_ner.display.text import one_line
 from span_ner.document import Document, Entity

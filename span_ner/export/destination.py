@@ -1,11 +1,11 @@
 """The folder that an export goes to: it appears whole or not at all, and nothing else is lost."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from span_ner.common.outputs import atomic_folder
 from span_ner.errors import UserError
 from span_ner.runtime.folder import is_exported
 
@@ -36,17 +36,6 @@ def check_destination(folder: Path, force: bool) -> None:
 @contextmanager
 def drafting(folder: Path, force: bool) -> Iterator[Path]:
     """An empty folder, which takes the place of `folder` if the block ends well."""
-    target = folder.resolve()  # write through a symbolic link
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".exporting-") as temporary:
-        draft, previous = Path(temporary, "draft"), Path(temporary, "previous")
-        draft.mkdir()
+    with atomic_folder(folder, replace=True) as draft:
         yield draft
         check_destination(folder, force)  # again: a large model takes minutes
-        try:
-            if target.exists():
-                target.rename(previous)
-            draft.rename(target)
-        finally:
-            if previous.exists() and not target.exists():
-                previous.rename(target)

@@ -1,7 +1,6 @@
 """A module -> an ONNX graph that takes any shape, or a message that says why not."""
 
 import re
-import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from span_ner.common.scratch import scratch_folder
 from span_ner.errors import UserError
 from span_ner.export.graphs import Tensors
 
@@ -49,7 +49,7 @@ class _Positional(nn.Module):
 
 def trace(module: nn.Module, inputs: Tensors) -> tuple[onnx.ModelProto, Tensors]:
     """The graph, and the module's outputs for these inputs."""
-    with tempfile.TemporaryDirectory() as folder, torch.no_grad(), _refusing_what_cannot_trace():
+    with scratch_folder() as folder, torch.no_grad(), _refusing_what_cannot_trace():
         outputs = module(inputs)
         axes = {name: dict(enumerate(_axes(name, t))) for name, t in (inputs | outputs).items()}
         path = Path(folder, "graph.onnx")  # above 2 GB, the weights are written beside it

@@ -5,14 +5,13 @@ import gzip
 import importlib
 import io
 import sys
-import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_folder, atomic_write
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.files.table_writers import TABLE_SUFFIXES, table_writer
@@ -156,10 +155,5 @@ def _new_folder(path: Path) -> Iterator[Path]:
     """Make a folder. People correct its files in place, so none is ever overwritten."""
     if str(path) == "-" or (path.exists() and (not path.is_dir() or any(path.iterdir()))):
         raise UserError(f"{path} must be a new or empty folder, so that no annotation is lost.")
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as temporary:
-        folder = Path(temporary, path.name)
-        folder.mkdir()
+    with atomic_folder(path) as folder:
         yield folder
-        folder.replace(path)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.document import Document
 from span_ner.report.drawing import entity_styles, label_hues, read_asset
 from span_ner.report.rows import rows_of

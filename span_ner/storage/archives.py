@@ -4,12 +4,12 @@ import json
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from span_ner.common.scratch import scratch_folder
 from span_ner.errors import ForeignModelError, UserError
 from span_ner.storage.assets import asset_path, check_manifest
 from span_ner.storage.stock_transformers import (
@@ -33,9 +33,9 @@ _DROPPED_ON_LOADING = ("initializer", "pretrained_file")  # by AllenNLP, from th
 def opened(path: Path) -> Iterator[Path]:
     """A folder with the model's files, of a format version that can be read."""
     if not path.is_dir():
-        with tempfile.TemporaryDirectory() as extracted:
-            unpack(path, extracted)
-            yield _checked(Path(extracted))
+        with scratch_folder() as extracted:
+            unpack(path, str(extracted))
+            yield _checked(extracted)
     elif not (path / "config.json").is_file() and (path / "model.tar.gz").is_file():
         with opened(path / "model.tar.gz") as folder:
             yield folder

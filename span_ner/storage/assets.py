@@ -3,14 +3,13 @@
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 from pathlib import Path
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
+from span_ner.common.scratch import process_folder, scratch_folder
 from span_ner.errors import UserError
 
 FORMAT_VERSION = 1
@@ -34,18 +33,9 @@ def restoring() -> Iterator[None]:
         _restoring.reset(token)
 
 
-def scratch_folder() -> Path:
-    """Stands in for the run's folder where there is none, as in `count-instances`."""
-    return Path(_scratch().name)
-
-
-@cache
-def _scratch() -> tempfile.TemporaryDirectory:
-    return tempfile.TemporaryDirectory(prefix="span_ner-")  # removed when the process ends
-
-
 def asset_path(serialization_dir: str | Path | None, name: str) -> Path:
-    return Path(serialization_dir or scratch_folder(), "assets", name)
+    """Where there is no run, as in `count-instances`, the asset lasts as long as the process."""
+    return Path(serialization_dir or process_folder(), "assets", name)
 
 
 def asset(serialization_dir: str | Path | None, name: str, make: Callable[[Path], None]) -> Path:
@@ -60,9 +50,8 @@ def asset(serialization_dir: str | Path | None, name: str, make: Callable[[Path]
 
 def make_folder(folder: Path, make: Callable[[Path], None]) -> None:
     """The folder appears whole or not at all, also when several processes make it at once."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".making-") as temporary:
-        draft = Path(temporary, "draft")
+    with scratch_folder(folder) as scratch:
+        draft = scratch / "draft"
         draft.mkdir()
         make(draft)
         try:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.errors import UserError
 from span_ner.processing.words import NEWEST_WORD_RULES
 from span_ner.storage.assets import is_restoring

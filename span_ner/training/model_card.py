@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 from span_ner.display.tables import markdown_table
 from span_ner.display.text import escape_markdown
 from span_ner.processing.passages import PassageSettings

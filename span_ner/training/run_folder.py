@@ -9,7 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from span_ner.common.files import cache_folder, is_draft_of
+from span_ner.common.files import cache_folder
+from span_ner.common.scratch import is_draft_of
 from span_ner.errors import UserError
 
 # All that a run writes before its first checkpoint is whole.

@@ -12,7 +12,8 @@ from pathlib import Path
 import torch
 
 from span_ner.common.devices import processor_name
-from span_ner.common.files import atomic_write, shipped_folder
+from span_ner.common.files import shipped_folder
+from span_ner.common.outputs import atomic_write
 
 RUN_RECORD = "run.json"  # stays out of the archive, as a command may hold private paths
 

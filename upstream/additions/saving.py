@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 import torch
 
-from span_ner.common.files import atomic_write
+from span_ner.common.outputs import atomic_write
 
 
 def save_state(state: Any, path: str) -> None:
@@ -43,7 +43,7 @@ def remove_unfinished_files(serialization_dir: str) -> None:
     """Free the space of the weights and archives that a killed run was writing."""
     for pattern in (".*.th.*.tmp", ".model.tar.gz.*.tmp"):
         for path in Path(serialization_dir).glob(pattern):
-            path.unlink(missing_ok=True)
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
 def _without_numpy_scalars(value: Any) -> Any:

@@ -23,7 +23,7 @@ EDITS = (
     Edit(
         "An archive is renamed into place, holds files in place of links, and is compressed "
         "lightly: weights barely shrink.",
-        add_import(ARCHIVAL, "from span_ner.common.files import atomic_write"),
+        add_import(ARCHIVAL, "from span_ner.common.outputs import atomic_write"),
         Replace(
             ARCHIVAL,
             '    with tarfile.open(archive_file, "w:gz") as archive:\n',

@@ -1,10 +1,10 @@
 """Temporary copies of archives and pipes, which no message or id mentions."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from span_ner.common.scratch import scratch_folder
 from span_ner.errors import UserError
 
 _ORIGINALS: dict[str, str] = {}  # the path of each copy that is being read -> what it is a copy of
@@ -33,7 +33,7 @@ def standing_for(copy: Path, original: Path) -> Iterator[None]:
 @contextmanager
 def temporary_copy(original: Path) -> Iterator[Path]:
     """A free path with the original's name, in a folder that is removed afterwards."""
-    with tempfile.TemporaryDirectory(prefix="span_ner-") as folder:
-        copy = Path(folder, original.name)
+    with scratch_folder() as folder:
+        copy = folder / original.name
         with standing_for(copy, original):
             yield copy

@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, cast
 
+from span_ner.common.outputs import note_input
 from span_ner.errors import UserError
 from span_ner.formats.files.encodings import NotText as NotText
 from span_ner.formats.files.encodings import detect_encoding
@@ -145,6 +146,7 @@ def open_bytes(path: str | Path) -> Iterator[Any]:
         elif not Path(path).exists():
             raise UserError(f"{path} does not exist. Check the name.")
         else:
+            note_input(path)
             stream = stack.enter_context(open(path, "rb"))
         if stream.peek(2)[:2] == GZIP_MAGIC:
             stream = stack.enter_context(io.BufferedReader(_Gunzip(stream, path), CHUNK_BYTES))

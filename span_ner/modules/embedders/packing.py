@@ -12,6 +12,7 @@ from typing import Any
 
 from allennlp.common import FromParams, Params, cached_transformers
 
+from span_ner.common.scratch import scratch_folder
 from span_ner.modules.embedders.fetching import (
     PythonTokenizerError,
     fetch_config,
@@ -39,7 +40,7 @@ class PacksTransformers(FromParams):
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> Any:
         run = extras.setdefault("serialization_dir", None)  # some of AllenNLP's callers give none
         config = params.params if isinstance(params, Params) else {}
-        with tempfile.TemporaryDirectory() as temporary:
+        with scratch_folder() as temporary:
             for indexer in stock_indexers(config):
                 if files := _pack(indexer, run):
                     _read_from(files, indexer, temporary)
@@ -75,7 +76,7 @@ def _pack(component: Config, run: str | None) -> Path | None:
     return files
 
 
-def _read_from(files: Path, component: Config, temporary: str) -> None:
+def _read_from(files: Path, component: Config, temporary: Path) -> None:
     """Point a component at a copy of the asset that holds nothing else for transformers to obey."""
     folder = Path(tempfile.mkdtemp(dir=temporary))
     shutil.copyfile(files / "tokenizer.json", folder / "tokenizer.json")

@@ -7,9 +7,10 @@ from typing import Any
 
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from span_ner.common.scratch import process_folder
 from span_ner.errors import UserError
 from span_ner.modules.embedders.fetching import fetch_config, fetching, save_encoder_files
-from span_ner.storage.assets import asset, is_restoring, scratch_folder
+from span_ner.storage.assets import asset, is_restoring
 
 _SOURCE = "source"  # a digest of the name that the files came from; earlier runs have none
 
@@ -28,7 +29,7 @@ def encoder_files(name: str | None, serialization_dir: str | None) -> Path:
             save_encoder_files(name, folder, fetch_config(name))
         (folder / _SOURCE).write_text(source)
 
-    folder = asset(serialization_dir or scratch_folder() / source, "encoder", fill)
+    folder = asset(serialization_dir or process_folder() / source, "encoder", fill)
     recorded = folder / _SOURCE
     if not is_restoring() and recorded.exists() and recorded.read_text() != source:
         raise UserError(
