@@ -7,6 +7,9 @@ from span_ner.document import Entity, Offsets
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.phrases import Phrases, spelling
 
+_ACRONYM_LETTERS = 5
+_SHORT_LETTERS = 3
+
 
 def place_entities(
     text: str, given: Iterable[tuple[str, str]], notes: Notes, place: str
@@ -31,8 +34,9 @@ def place_entities(
     for name in sorted(labels, key=len, reverse=True):
         example = f"{quote(as_given[name])} in {place}"
         spans = exact[name]
-        if not spans and (spans := caseless[name.casefold()]):
-            notes.change("entities with no offsets, found in another case", example)
+        if not spans:
+            spans = [(a, b) for a, b in caseless[name.casefold()] if _is_same(name, text[a:b])]
+            notes.change("entities with no offsets, found in another case", example, bool(spans))
         alone = [(start, end) for start, end in spans if not all(covered[start:end])]
         spans = alone if len(alone) >= len(labels[name]) else spans
         if not spans:
@@ -45,3 +49,10 @@ def place_entities(
                 entities.append(Entity(start, end, labels[name][index % len(labels[name])]))
                 covered[start:end] = b"\1" * (end - start)
     return entities
+
+
+def _is_same(name: str, found: str) -> bool:
+    """Whether another case leaves it the same word. "US", "AIDS" and "May" need their capitals."""
+    if "\n" in name or sum(map(str.isupper, found)) >= sum(map(str.isupper, name)):
+        return True
+    return len(name) > (_ACRONYM_LETTERS if name.isupper() and found.islower() else _SHORT_LETTERS)
