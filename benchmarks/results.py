@@ -24,22 +24,30 @@ from span_ner.formats.files.json_files import write_json_lines
 from span_ner.formats.standard.record import to_record
 from span_ner.scoring import score_documents
 from span_ner.scoring.calibration import calibration, calibration_error
+from span_ner.scoring.counts import Counts
 from span_ner.scoring.evaluation import evaluate
 from span_ner.training.run_folder import is_finished
 
-# Recipe -> the published test F1, and the bar. Yu et al.'s bars allow for having no fastText.
-RECIPES = {
-    "biaffine_conll2002_spanish": (90.3, 88.0),
-    "biaffine_conll2002_dutch": (93.5, 91.5),
-    "two_stage_genia": (75.9, 75.9),
-    "biaffine_conll2003": (93.5, 93.0),
-    "biaffine_genia": (80.5, 80.0),
-    "two_stage_conll2003": (91.8, 91.0),
-    "best_conll2003": (93.65, 93.0),
+# Recipe -> the test F1 that its paper gives.
+PUBLISHED = {
+    "biaffine_conll2002_spanish": 90.3,
+    "biaffine_conll2002_dutch": 93.5,
+    "two_stage_genia": 75.9,
+    "biaffine_conll2003": 93.5,
+    "biaffine_genia": 80.5,
+    "two_stage_conll2003": 91.8,
+    "best_conll2003": 93.65,
 }
-# Students -> the bar for their int8 export on raw text.
-STUDENTS = {"distilled_conll2003": 91.3, "six_layer_conll2003": 92.0}
-PROPOSER_RECALL_BARS = {"two_stage_conll2003": 96.0}
+STUDENTS = ["distilled_conll2003", "six_layer_conll2003"]
+COLUMNS = {
+    "dev_f1": "Dev F1",
+    "precision": "Test P",
+    "recall": "Test R",
+    "f1": "Test F1",
+    "raw_f1": "Raw F1",
+    "proposer_precision": "Proposer P",
+    "proposer_recall": "Proposer R",
+}
 
 
 def read_json(path: Path) -> Any:
@@ -81,9 +89,12 @@ def scores_on_test(folder: Path, config: dict[str, Any]) -> dict[str, Any]:
     documents = list(find_source(data, reader.get("format"), reader.get("read_options")).read())
     tagger = span_ner.load(folder)
     result = evaluate(tagger, documents)
-    scores = {name: getattr(result.scores.micro, name) for name in ("f1", "precision", "recall")}
+    scores: dict[str, Any] = precision_recall_f1(result.scores.micro)
+    scores["labels"] = {
+        label: precision_recall_f1(counts) for label, counts in result.scores.labels.items()
+    }
     if config["model"]["type"] == "two_stage":
-        scores["proposer_recall"] = proposer_recall(tagger.backend, data)
+        scores |= proposer_scores(tagger.backend, data)
     if config["data_loader"].get("teachers"):
         scores |= student_scores(folder, tagger.backend, documents)
     bands = calibration(result.gold, result.predicted)
@@ -94,6 +105,10 @@ def scores_on_test(folder: Path, config: dict[str, Any]) -> dict[str, Any]:
     with atomic_write(kept) as file:
         json.dump(scores, file, indent=2)
     return scores
+
+
+def precision_recall_f1(counts: Counts) -> dict[str, float]:
+    return {"f1": counts.f1, "precision": counts.precision, "recall": counts.recall}
 
 
 def student_scores(folder: Path, backend: Any, documents: list[Document]) -> dict[str, Any]:
@@ -109,7 +124,7 @@ def student_scores(folder: Path, backend: Any, documents: list[Document]) -> dic
     }
 
 
-def proposer_recall(backend: Any, data: str) -> float:
+def proposer_scores(backend: Any, data: str) -> dict[str, float]:
     """Proposals are no part of a tagger's output, so the model's own metric counts them."""
     from allennlp.data.data_loaders import MultiProcessDataLoader
     from allennlp.training.util import evaluate as run_metrics
@@ -119,30 +134,17 @@ def proposer_recall(backend: Any, data: str) -> float:
     sampler = PassageSampler(backend.batch_pieces, noise=0)
     loader = MultiProcessDataLoader(backend.reader, data, batch_sampler=sampler, quiet=True)
     loader.index_with(backend.model.vocab)
-    return run_metrics(backend.model, loader, backend.device)["proposal_recall"]
+    metrics = run_metrics(backend.model, loader, backend.device)
+    return {f"proposer_{name}": metrics[f"proposal_{name}"] for name in ("precision", "recall")}
 
 
 def table(results: dict[str, dict[str, Any]]) -> str:
-    header = ["Run", "Dev F1", "Test P", "Test R", "Test F1", "Raw F1", "Proposer R"]
-    rows = [[*header, "Published", "Bar", "Verdict"]]
-    for name in RECIPES | {name: result for name, result in results.items() if "f1" in result}:
-        result = results.get(name, {})
-        keys = ("dev_f1", "precision", "recall", "f1", "raw_f1", "proposer_recall")
-        cells = ["" if result.get(key) is None else f"{100 * result[key]:.2f}" for key in keys]
-        cells += map(str, RECIPES.get(name, ("", STUDENTS.get(name, ""))))
-        rows.append([name, *cells, verdict(name, result)])
+    rows = [["Run", *COLUMNS.values(), "Published"]]
+    for name, result in results.items():
+        if "f1" in result:
+            cells = ["" if result.get(k) is None else f"{100 * result[k]:.2f}" for k in COLUMNS]
+            rows.append([name, *cells, str(PUBLISHED.get(name, ""))])
     return markdown_table(rows).rstrip()
-
-
-def verdict(name: str, result: dict[str, Any]) -> str:
-    if name in STUDENTS:
-        return "met" if 100 * result["raw_f1"] >= STUDENTS[name] else "missed"
-    if name not in RECIPES:
-        return ""
-    if not result:
-        return "not run"
-    proposes = 100 * result.get("proposer_recall", 1) >= PROPOSER_RECALL_BARS.get(name, 0)
-    return "met" if proposes and 100 * result["f1"] >= RECIPES[name][1] else "missed"
 
 
 def main() -> int:
@@ -150,7 +152,7 @@ def main() -> int:
     parser.add_argument("runs", nargs="*", type=Path, metavar="RUN", help="a run's folder")
     parser.add_argument("--json", type=Path, default=Path(__file__).with_suffix(".json"))
     args = parser.parse_args()
-    names = [*RECIPES, *STUDENTS]
+    names = [*PUBLISHED, *STUDENTS]
     folders = args.runs or [f for name in names if is_finished(f := Path("runs", name))]
     try:
         results = read_json(args.json) if args.json.exists() else {}

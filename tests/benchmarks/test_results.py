@@ -32,8 +32,13 @@ def test_run_folders_become_entries_and_others_are_kept(results, trained, tmp_pa
     for name in ("f1", "precision", "recall", "dev_f1", "proposer_recall", "seed"):
         assert entry[name] == 1
     assert sum(band["entities"] for band in entry["calibration"]) == 13
-    verdicts = [line.split("|")[-2].strip() for line in capsys.readouterr().out.splitlines()[-4:]]
-    assert verdicts == ["not run", "missed", "met", "not run"]
+    assert 0 < entry["proposer_precision"] <= 1
+    assert entry["labels"] == dict.fromkeys(
+        ["GPE", "ORG", "PER"], {"f1": 1, "precision": 1, "recall": 1}
+    )
+    rows = [line.replace("|", " ").split() for line in capsys.readouterr().out.splitlines()[-2:]]
+    assert rows[0] == ["biaffine_genia", "77.99", "80.5"]
+    assert (rows[1][0], rows[1][4], rows[1][-1]) == ("two_stage_conll2003", "100.00", "91.8")
 
     (tmp_path / "runs/two_stage_conll2003/best.th").unlink()  # so it cannot be scored again
     assert results() == 0
@@ -51,7 +56,7 @@ def test_two_steps_give_both_commands(results, tiny_flags, tmp_path, monkeypatch
 
 
 def test_a_student_has_its_depth_and_its_exports_f1_on_raw_text(
-    results, trained, tiny_flags, tmp_path, capsys
+    results, trained, tiny_flags, tmp_path
 ):
     settings = BY_HEART | {"teacher": trained(), "encoder_layers": 1}
     flags = [*tiny_flags, *(f"--set={name}={value}" for name, value in settings.items())]
@@ -60,7 +65,6 @@ def test_a_student_has_its_depth_and_its_exports_f1_on_raw_text(
     assert results() == 0
     entry = json.loads((tmp_path / "results.json").read_text())["distilled_conll2003"]
     assert (entry["f1"], entry["raw_f1"], entry["layers"]) == (1, 1, 1)
-    assert capsys.readouterr().out.splitlines()[-1].split("|")[-2].strip() == "met"
 
 
 def test_an_unfinished_run_is_refused(results, trained, tmp_path, capsys):
