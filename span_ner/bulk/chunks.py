@@ -10,12 +10,13 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from span_ner.bulk.finishing import Finishing
-from span_ner.bulk.reading import read_items
-from span_ner.bulk.records import TEXT_KEYS, Problem
-from span_ner.bulk.sources import InputSettings, Source
+from span_ner.bulk.records import Problem, file_items
+from span_ner.bulk.sources import InputSettings
 from span_ner.document import Document
 from span_ner.formats import Notes
 from span_ner.formats.files.json_files import json_line
+from span_ner.formats.format import DataFile
+from span_ner.formats.standard.json_texts import TEXT_KEYS
 from span_ner.formats.standard.record import to_record
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class TaggedChunk:
 
 @dataclass(frozen=True)
 class Job:
-    sources: Sequence[Source]
+    sources: Sequence[DataFile]
     settings: InputSettings
     chunk_characters: int
     with_text: bool
@@ -66,7 +67,7 @@ class Job:
         for index in range(start.source, len(self.sources)):
             _, done, characters = start if index == start.source else Position()
             notes = Notes()
-            items = read_items(self.sources[index], self.settings, notes)
+            items = file_items(self.sources[index], self.settings.format, notes)
             for number, item in islice(enumerate(items, 1), done, None):
                 if isinstance(item, Problem):
                     chunk.problems.append(item.message)

@@ -9,7 +9,6 @@ from typing import Any
 
 from span_ner.bulk.chunks import Job
 from span_ner.common.files import sha256_of
-from span_ner.formats import ReadOptions
 from span_ner.formats.files.text import sibling
 from span_ner.storage.model_files import model_files
 
@@ -21,24 +20,14 @@ def fingerprints(
     files = model_files(model) + ([Path(weights_file)] if weights_file else [])
     return {
         "the model": _digest(map(sha256_of, files)),
-        "the options": _digest([options, _settings(job), job.with_text]),
+        "the options": _digest([options, asdict(job.settings), job.with_text]),
         "the inputs": _digest(_input_versions(job)),
     }
 
 
-def _settings(job: Job) -> dict[str, Any]:
-    """Newer options count only when set, so that a job of an earlier release can go on."""
-    settings, defaults = asdict(job.settings), asdict(ReadOptions())
-    names = list(defaults)
-    for name in names[names.index("split_lists") + 1 :]:
-        if name in ("lines", "skip_bad") or settings["options"][name] == defaults[name]:
-            del settings["options"][name]
-    return settings
-
-
 def _input_versions(job: Job) -> Iterator[list[Any]]:
     for source in job.sources:
-        if source.pipe:  # its name and time differ from run to run
+        if source.copy_of:  # its name and time differ from run to run
             yield [source.format, sha256_of(source.path)]
             continue
         paths: list[Path | None] = [source.path]

@@ -2,14 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 from span_ner.document import Document
-from span_ner.formats import BadInput, Notes, ReadOptions
-from span_ner.formats.folders import DataFile
-from span_ner.formats.reading import read_files
-from span_ner.formats.texts import TEXT_KEYS as TEXT_KEYS
+from span_ner.formats import BadInput, Notes
+from span_ner.formats.format import DataFile
+from span_ner.formats.texts import TextReader
 
 _LOSSES = {
     "file": " The file was not tagged.",
@@ -38,16 +36,7 @@ def file_items(file: DataFile, format: str | None, notes: Notes) -> Iterator[Ite
             error = bad.popleft()
             yield Problem(f"{error}{_LOSSES.get(error.what, '')}")
 
-    file = replace(file, options=replace(file.options, texts_only=True))
-    for _, place, document in read_files([file], format, notes):
+    for _, place, document in TextReader(format).read_files([file], notes):
         yield from problems()
         yield place, document
     yield from problems()
-
-
-def line_items(path: Path, options: ReadOptions) -> Iterator[Item]:
-    return file_items(DataFile(path, "text", replace(options, lines=True)), None, Notes())
-
-
-def record_items(path: Path, options: ReadOptions) -> Iterator[Item]:
-    return file_items(DataFile(path, "record", options), None, Notes())

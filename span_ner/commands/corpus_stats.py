@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.common.files import shipped_folder
+from span_ner.corpora.sources import Source
 from span_ner.corpora.statistics import Statistics, find_warnings, out_of_reach
 from span_ner.display.tables import plain_table
 from span_ner.document import Document
 from span_ner.formats import Notes, add_read_arguments, read_options
-from span_ner.formats.folders import DataFile
-from span_ner.formats.reading import read_with_files
+from span_ner.formats.format import DataFile
 from span_ner.formats.research.ace_release import PUBLISHED, PUBLISHED_SOURCE, release_of
 from span_ner.formats.shared.options import SPLITS
 from span_ner.formats.shared.split_names import split_of
@@ -83,7 +83,7 @@ def _read(
     options = read_options(args)
     for path in args.paths:
         named = options.split or (split_of(Path(path.name)) if len(args.paths) > 1 else None)
-        for file, document in read_with_files(path, args.format, options, notes):
+        for file, _, document in Source(path, args.format, options).read_with_places(notes):
             yield file.split or named, file, document
 
 

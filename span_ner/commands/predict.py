@@ -11,9 +11,8 @@ from span_ner.commands.model_arguments import add_model_arguments, load_tagger
 from span_ner.corpora.sources import Source, locate_input
 from span_ner.document import Document
 from span_ner.errors import UserError
-from span_ner.formats import Notes, ReadOptions, add_read_arguments, read_options
+from span_ner.formats import Notes, add_read_arguments, read_options
 from span_ner.formats.files.json_files import json_line
-from span_ner.formats.reading import read_with_files
 from span_ner.formats.standard.record import to_record
 from span_ner.formats.terms.lists import add_terms_argument, read_terms
 from span_ner.formats.writing import add_write_arguments, choose_output
@@ -68,12 +67,6 @@ def run(args: argparse.Namespace) -> None:
     sys.stdout.flush()
 
 
-def read_inputs(path: str, encoding: str | None) -> Iterator[Document]:
-    """The texts of a file: a record, a row, or a line that is not blank each."""
-    options = ReadOptions(encoding, lines=True, texts_only=True)
-    return _read(Source(Path(path), None, options), Notes(), with_ids=False)
-
-
 def _source(args: argparse.Namespace) -> Source:
     """A text file has a document a line, unless it is in a folder or its format is named."""
     options = replace(read_options(args), rename_labels=None, drop_labels=None)
@@ -88,8 +81,7 @@ def _source(args: argparse.Namespace) -> Source:
 
 def _read(source: Source, notes: Notes, with_ids: bool) -> Iterator[Document]:
     """Without `with_ids`, the record of a line has only its text and entities."""
-    readings = read_with_files(source.path, source.format, source.options, notes)
-    for file, document in readings:
+    for file, _, document in source.read_with_places(notes):
         if file.format == "text" and file.options.lines and not with_ids:
             document.id = None
         yield document

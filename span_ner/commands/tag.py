@@ -97,7 +97,7 @@ def _job(args: argparse.Namespace, output: ResumableOutput) -> Job:
     options, notes = read_options(args), Notes()
     if args.no_text and output.output and output.output.format != "table":
         raise UserError(f"--to {output.output.format} needs the text. Leave out --no-text.")
-    settings = InputSettings(args.format, options, options.lines)
+    settings = InputSettings(args.format, options)
     own_files = [output.path, output.folder, output.errors_path]
     sources = find_sources(args.paths, settings, notes, own_files, output.pipe_copies)
     notes.log()

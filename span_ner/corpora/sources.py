@@ -10,6 +10,10 @@ from span_ner.corpora.named import locate
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats import Notes, ReadOptions, read_documents
+from span_ner.formats.corpus import CorpusReader
+from span_ner.formats.detection.formats import ARCHIVE
+from span_ner.formats.reading import PlacedDocument
+from span_ner.formats.texts import TextReader
 
 CORPUS_PREFIX = "corpus:"
 
@@ -22,6 +26,10 @@ class Source:
 
     def read(self, notes: Notes | None = None) -> Iterator[Document]:
         return read_documents(self.path, self.format, self.options, notes)
+
+    def read_with_places(self, notes: Notes) -> Iterator[PlacedDocument]:
+        reader = TextReader if self.options.texts_only else CorpusReader
+        return reader(self.format).read(self.path, self.options, notes)
 
 
 def read_input(
@@ -62,7 +70,17 @@ def find_source(
     defaults = ReadOptions()
     given = {k: v for k, v in (read_options or {}).items() if v != getattr(defaults, k)}
     options = replace(source.options, **given)
-    return Source(source.path, format or source.format, options)
+    format = format or source.format
+    if options.texts_only and name.startswith(CORPUS_PREFIX) and format is None:
+        format = _format_of_corpus(source.path, options)
+    return Source(source.path, format, options)
+
+
+def _format_of_corpus(path: Path, options: ReadOptions) -> str | None:
+    """A named corpus gives its words as texts, though its files may be called .txt."""
+    files = CorpusReader().find_files(path, replace(options, texts_only=False), Notes())
+    formats = {file.format for file in files} - {ARCHIVE}
+    return formats.pop() if len(formats) == 1 else None
 
 
 def data_names(config: dict[str, Any]) -> list[str]:

@@ -3,13 +3,17 @@
 import argparse
 import importlib
 import pkgutil
+from collections.abc import Iterator
+from pathlib import Path
 
+from span_ner.document import Document
 from span_ner.formats import research, standard, tools
+from span_ner.formats.corpus import read_corpus
 from span_ner.formats.detection.sample import Sample
 from span_ner.formats.format import FORMATS, READERS, WRITERS, Format, Rank, Writer, register_format
-from span_ner.formats.reading import read_documents
 from span_ner.formats.shared.notes import BadInput, Notes
 from span_ner.formats.shared.options import ReadOptions, add_option_arguments, read_options
+from span_ner.formats.texts import read_texts
 from span_ner.formats.writing import write_documents
 
 __all__ = [
@@ -24,8 +28,10 @@ __all__ = [
     "Sample",
     "Writer",
     "add_read_arguments",
+    "read_corpus",
     "read_documents",
     "read_options",
+    "read_texts",
     "register_format",
     "write_documents",
 ]
@@ -34,6 +40,23 @@ __all__ = [
 for _folder in (standard, research, tools):
     for _module in pkgutil.iter_modules(_folder.__path__):
         importlib.import_module(f"{_folder.__name__}.{_module.name}")
+
+
+def read_documents(
+    path: str | Path,
+    format: str | None = None,
+    options: ReadOptions | None = None,
+    notes: Notes | None = None,
+) -> Iterator[Document]:
+    """The documents of a file, a folder, an archive or a pipe, lazily.
+
+    This is `read_corpus`, or `read_texts` if `options.texts_only` is set.
+
+    `notes` counts what was left out or changed; without it, that is logged. Bad input is raised,
+    unless `notes.on_bad` takes it or `options.skip_bad` has it logged.
+    """
+    read = read_texts if options and options.texts_only else read_corpus
+    return read(path, format, options, notes)
 
 
 def add_read_arguments(parser: argparse.ArgumentParser) -> None:

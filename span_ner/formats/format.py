@@ -1,6 +1,6 @@
 """What a format is, and the register of formats."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -41,6 +41,50 @@ class Writer:
     default_for: tuple[str, ...] = ()
 
 
+@dataclass
+class DataFile:
+    """A file to read, and how.
+
+    copy_of: the pipe that it was saved from.
+    is_packed: whether it came out of an archive.
+    """
+
+    path: Path
+    format: str
+    options: ReadOptions
+    split: str | None = None
+    copy_of: Path | None = None
+    is_packed: bool = False
+
+
+@dataclass(frozen=True)
+class Folder:
+    """What a format's folder rules see.
+
+    paths: its files and those of its subfolders, in order of name, less what is claimed already.
+    format: the one that the user named.
+    """
+
+    root: Path
+    paths: list[Path]
+    format: str | None
+    options: ReadOptions
+    notes: Notes
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The part of a folder that a format knows by its layout.
+
+    companions: its other files, which are neither read on their own nor counted.
+    corpus: if given, the folder is read as this alone, and the rest counts as "files beside" it.
+    """
+
+    files: list[DataFile]
+    companions: Collection[Path] = ()
+    corpus: str | None = None
+
+
 @dataclass(frozen=True)
 class Format:
     """A kind of file. Every part but the name may be left out.
@@ -51,6 +95,10 @@ class Format:
     recognise_record: the same for a JSON or Parquet file, from one record.
     is_corpus: whether its files are always annotated corpora, never texts that wait to be tagged.
     has_entities: false if it holds only texts. Beside annotated files, its files are left out.
+    claim_files: a folder rule, asked before any file is recognised, unless another format is named.
+    review_files: a folder rule for a corpus that has files of this format. It takes all the files
+        that would be read, and gives those to read.
+    settings_suffixes: how the names of the tool's own settings end. A folder's are passed over.
     """
 
     name: str
@@ -61,6 +109,9 @@ class Format:
     rank: Rank = Rank.MARKED
     is_corpus: bool = False
     has_entities: bool = True
+    claim_files: Callable[[Folder], Claim | None] | None = None
+    review_files: Callable[[list[DataFile], Folder], list[DataFile]] | None = None
+    settings_suffixes: tuple[str, ...] = ()
 
 
 FORMATS: dict[str, Format] = {}

@@ -1,63 +1,81 @@
-"""The texts of JSON records from any tool. Their annotation passes through like any other key."""
+"""Reads texts to be tagged. A text file is its text, whatever that looks like."""
 
-import math
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from span_ner.document import Document
 from span_ner.errors import UserError
-from span_ner.formats.files.json_files import Record, expect, read_values
-from span_ner.formats.shared.notes import Notes, quote
+from span_ner.formats.detection.detectors import detect_options
+from span_ner.formats.detection.formats import Unrecognised, recognise
+from span_ner.formats.detection.texts import recognise_texts
+from span_ner.formats.files.text import NotText
+from span_ner.formats.folders import without_packaging
+from span_ner.formats.format import FORMATS, READERS, DataFile, Folder
+from span_ner.formats.reading import BROKEN, InputReader
+from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.standard.record import INCOMPLETE, from_record
+from span_ner.formats.standard.json_texts import JSON_FORMATS, read_json_texts
 
-TEXT_KEYS = ("text", "sentence", "tokens", "sentences")
-# The formats whose texts are under those keys, or where `with_text` looks next.
-JSON_FORMATS = {
-    *("record", "yu", "dygiepp", "spert", "w2ner", "oneie"),
-    *("huggingface", "doccano", "label-studio", "prodigy"),
-}
-_LINE_OF_ELEMENT = re.compile(r", line \d+(?=, record \d+$)")
+_JSON_LINES_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson")
 
 
-def read_json_texts(
-    path: Path, options: ReadOptions, notes: Notes
-) -> Iterator[tuple[str, Document]]:
-    """A document for each record, after its place. A null text is an empty one."""
-    for place, value in read_values(path, options.encoding, notes):
-        place = _LINE_OF_ELEMENT.sub("", place)
-        with notes.checking(place):
-            document = from_record(with_text(expect(value, dict, "a record"), options))
-            yield place.replace(f"{path}, line ", f"{path}:"), document
+def read_texts(
+    path: str | Path,
+    format: str | None = None,
+    options: ReadOptions | None = None,
+    notes: Notes | None = None,
+) -> Iterator[Document]:
+    """The documents at a path, with no entities. The arguments are as in `read_documents`."""
+    return TextReader(format).documents(path, options, notes)
 
 
-def with_text(record: Record, options: ReadOptions) -> Record:
-    """The record with no entities, and its text or words under a key of the document record."""
-    dropped = ["entities", "annotated_labels"] + [INCOMPLETE] * ("annotated_labels" in record)
-    record = {key: record[key] for key in record if key not in dropped}
-    data = record.get("data")  # where Label Studio and old releases of doccano keep the text
-    holder = {**data, **record} if isinstance(data, dict) else record
-    if options.text_field:
-        keys = [options.text_field] if options.text_field in holder else []
-    elif any(not _is_null(record.get(key)) for key in TEXT_KEYS):
-        return record
-    else:
-        keys = [key for key in ("text", "sentence") if key in holder]
-        if isinstance(data, dict):
-            strings = [key for key in data if isinstance(data[key], str)]
-            keys += strings if len(strings) == 1 else []
-        keys += ["data"] * isinstance(data, str) + ["words"] * isinstance(record.get("words"), list)
-    if not keys:
-        raise UserError(
-            f'the record has no "{options.text_field or "text"}"; its keys are '
-            f"{quote(list(record), 200)}. Name the key of its text with --text-field."
-        )
-    text = next((holder[key] for key in keys if not _is_null(holder[key])), "")
-    if isinstance(text, list):
-        return {key: record[key] for key in record if key != "text"} | {"tokens": text}
-    return record | {"text": text}
+class TextReader(InputReader):
+    """Goes by a file's name where that says enough. Annotation is neither read nor checked."""
+
+    streamed = ("text", "record")
+
+    def _recognise(self, path: Path, options: ReadOptions) -> str:
+        return recognise_texts(path, options)
+
+    def _format_in_folder(self, path: Path, folder: Folder) -> str | None:
+        try:
+            if self.format in (None, "text"):
+                return recognise_texts(path, folder.options)
+            return recognise(path, folder.options)  # a .txt file may be in the named format
+        except NotText:
+            pass
+        except (UserError, PermissionError) as error:
+            if self.format:
+                return self.format
+            is_json_lines = path.name.lower().removesuffix(".gz").endswith(_JSON_LINES_SUFFIXES)
+            if is_json_lines or not isinstance(error, Unrecognised):
+                if folder.notes.on_bad is None:
+                    raise
+                return BROKEN
+        folder.notes.ignore("files in no known format", str(path))
+        return None
+
+    def _review(self, files: list[DataFile], folder: Folder) -> list[DataFile]:
+        formats = [FORMATS[name] for name in sorted({f.format for f in files} & FORMATS.keys())]
+        if any(format.is_corpus for format in formats):
+            return without_packaging(files, folder)
+        return files
+
+    def _documents(self, file: DataFile, notes: Notes) -> Iterator[tuple[str, Document]]:
+        if file.format in JSON_FORMATS:
+            yield from read_json_texts(file.path, file.options, notes)
+            return
+        is_annotated = FORMATS[file.format].has_entities
+        notes = _about_texts(notes) if is_annotated else notes
+        options = replace(file.options, texts_only=True)  # so a reader may pass over the entities
+        options = detect_options(file.path, file.format, options, notes)
+        for number, document in enumerate(READERS[file.format](file.path, options, notes), 1):
+            if is_annotated:
+                document = replace(document, entities=[], annotated_labels=None)
+            yield f"{file.path}, document {number}", document
 
 
-def _is_null(value: object) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))  # as pandas has it
+def _about_texts(notes: Notes) -> Notes:
+    """Notes that pass on a lost text, and nothing about annotation."""
+    return Notes(on_bad=lambda error: None if error.what == "entity" else notes.report(error))

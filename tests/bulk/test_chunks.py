@@ -22,7 +22,7 @@ def write(files):
 
 
 def job(path=".", lines=False, format=None, notes=None, **options):
-    settings = InputSettings(format, ReadOptions(**options), lines)
+    settings = InputSettings(format, ReadOptions(lines=lines, **options))
     return Job(find_sources([path], settings, notes or Notes()), settings, 2, with_text=True)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from span_ner.formats.files.json_files import Record, read_records
 from span_ner.formats.format import FORMATS, Format, Rank
 from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.texts import TEXT_KEYS, with_text
+from span_ner.formats.standard.json_texts import TEXT_KEYS
 
 ARCHIVE = "archive"
 SAMPLE_RECORDS = 10_000  # a file may open with many texts that have no entities
@@ -38,12 +37,12 @@ def recognise(path: Path, options: ReadOptions) -> str:
         return ARCHIVE
     formats = sorted(FORMATS.values(), key=lambda format: (format.rank, format.name))
     certain = [format for format in formats if format.rank == Rank.CERTAIN]
-    if name := _ask(certain, sample) or (options.texts_only and _format_of_texts(sample)):
+    if name := _ask(certain, sample):
         return name
     name = _ask(formats[len(certain) :], sample)
     if name is None and sample.is_json:
         return _json_format(sample, formats)
-    if not options.texts_only and (name is None or not FORMATS[name].has_entities):
+    if name is None or not FORMATS[name].has_entities:
         _refuse_unread_annotation(sample, name)
     if name is None:
         raise Unrecognised(
@@ -59,18 +58,6 @@ def _ask(formats: list[Format], sample: Sample) -> str | None:
         recognise = format.recognise or (detector and detector.recognise)
         if recognise and recognise(sample):
             return format.name
-    return None
-
-
-def _format_of_texts(sample: Sample) -> str | None:
-    """Where only texts are wanted, records and rows give theirs, whatever else they hold."""
-    if not sample.is_json:
-        return _ask([FORMATS["spreadsheet"]], sample)
-    with suppress(UserError):
-        for _, record in islice(_sound_records(sample), _SAMPLE_TEXTS):
-            with suppress(UserError):
-                with_text(record, sample.options)
-                return "record"
     return None
 
 
@@ -109,15 +96,15 @@ def _json_format(sample: Sample, formats: list[Format]) -> str:
         for format in formats:
             if format.recognise_record and format.recognise_record(record, options):
                 return format.name
-        if unread is None and not options.texts_only and (sign := _sign_in_record(record)):
+        if unread is None and (sign := _sign_in_record(record)):
             unread = UnreadAnnotation(place, sign)
     if unread:
         raise unread
-    if first is None or (options.text_field and not options.texts_only):
+    if first is None or options.text_field:
         return "record"
     if isinstance(first.get("data"), str) and "text" not in first:
         return "doccano"
-    if options.texts_only or not first.keys() & {*TEXT_KEYS, "entities"}:
+    if not first.keys() & {*TEXT_KEYS, "entities"}:
         raise Unrecognised(
             f"{path} is JSON in none of the formats that docs/formats.md lists: its first record "
             f'has no "{options.text_field or "text"}". Its keys are {quote(list(first), 200)}. '

@@ -6,7 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from span_ner.errors import UserError
-from span_ner.formats.files.copies import as_named
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +45,7 @@ def detect_encoding(data: bytes, path: str | Path) -> str:
             "Name its encoding with --encoding."
         )
     name = "Latin-1" if encoding == "cp1252" else encoding
-    _announce(as_named(str(path)), name, hash(data[:4096]))
+    _announce(Path(path).name, name, hash(data[:4096]))
     return encoding
 
 

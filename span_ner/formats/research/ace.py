@@ -17,10 +17,10 @@ from span_ner.formats.files.json_files import LINKS
 from span_ner.formats.files.text import read_text, sibling
 from span_ner.formats.files.xml_files import ESCAPES, LINE, read_elements
 from span_ner.formats.format import Format, Rank, register_format
+from span_ner.formats.research.ace_release import SUFFIX, claim_files
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 
-SUFFIX = ".apf.xml"
 _TAG = re.compile(r"<(/?)([A-Za-z_]*)[^<>]*>")
 _HEADERS = re.compile(r"DOCID|DOCNO|DOCTYPE|DATE|DATE_?TIME|END_?TIME|HEADER|TRAILER")
 _ESCAPE = re.compile(r"&(a\s?m\s?p|l\s?t|g\s?t)\s?;", re.IGNORECASE)  # a line may wrap in one
@@ -149,4 +149,13 @@ def _recognise(sample: Sample) -> bool:
     return sample.name.endswith((SUFFIX, ".sgm"))
 
 
-register_format(Format("ace", read, recognise=_recognise, rank=Rank.CERTAIN, is_corpus=True))
+register_format(
+    Format(
+        "ace",
+        read,
+        recognise=_recognise,
+        rank=Rank.CERTAIN,
+        is_corpus=True,
+        claim_files=claim_files,
+    )
+)

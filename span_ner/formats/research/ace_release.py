@@ -1,16 +1,19 @@
 """Which files of an ACE release to read, and the split that each belongs to."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
 from span_ner.common.files import data_folder
 from span_ner.errors import UserError
 from span_ner.formats.files.text import read_lines
-from span_ner.formats.research.ace import SUFFIX
+from span_ner.formats.format import Claim, DataFile, Folder
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import SPLITS, ReadOptions
 from span_ner.formats.shared.split_names import split_of
 
+SUFFIX = ".apf.xml"
+_ACE_FILE = re.compile(r"\.(sgm|apf\.xml|ag\.xml|tab)\b", re.IGNORECASE)
 # ACE 2005 has a copy of a document for each pass of annotation. Lu and Roth's lists name `adj`.
 # A document that no list names is read in its last pass, which comes first here.
 _PASSES = ["timex2norm", "adj"]
@@ -47,7 +50,16 @@ def release_of(path: Path) -> str | None:
     return "ACE 2004" if path.parent.name in _SOURCES_2004 else None
 
 
-def select(
+def claim_files(folder: Folder) -> Claim | None:
+    apf = [path for path in folder.paths if SUFFIX in path.name.lower()[-11:]]
+    if not apf:
+        return None
+    chosen = _select(apf, folder.root, folder.options, folder.notes)
+    files = [DataFile(path, "ace", folder.options, split) for path, split in chosen]
+    return Claim(files, [path for path in folder.paths if _ACE_FILE.search(path.name)], "ACE files")
+
+
+def _select(
     files: list[Path], root: Path, options: ReadOptions, notes: Notes
 ) -> list[tuple[Path, str | None]]:
     """One .apf.xml for each English document, or for each document if none is marked English."""

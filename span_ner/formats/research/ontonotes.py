@@ -9,7 +9,7 @@ from weakref import WeakSet
 from span_ner.document import Document
 from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.text import read_lines
-from span_ner.formats.format import Format, register_format
+from span_ner.formats.format import Claim, DataFile, Folder, Format, register_format
 from span_ner.formats.shared.column_lines import split_at_blanks
 from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
@@ -86,7 +86,16 @@ def _sentence(path: Path, rows: list[tuple[int, list[str]]]) -> tuple[list[str],
     return words, spans
 
 
-def select(files: list[Path], root: Path, notes: Notes) -> list[tuple[Path, str | None]]:
+def _claim_files(folder: Folder) -> Claim | None:
+    paths = [path for path in folder.paths if FILE_NAME.search(path.name)]
+    if not paths:
+        return None
+    chosen = _select(paths, folder.root, folder.notes)
+    files = [DataFile(path, "ontonotes", folder.options, split) for path, split in chosen]
+    return Claim(files, paths, "OntoNotes files")
+
+
+def _select(files: list[Path], root: Path, notes: Notes) -> list[tuple[Path, str | None]]:
     """Choose the files of the usual benchmark: gold, English, and in each split of one release."""
     kept = files
     for is_preferred in (
@@ -112,4 +121,6 @@ def _recognise(sample: Sample) -> bool:
     return any(line.lstrip().lower().startswith(BEGIN) for line in sample.lines[:20])
 
 
-register_format(Format("ontonotes", read, recognise=_recognise, is_corpus=True))
+register_format(
+    Format("ontonotes", read, recognise=_recognise, is_corpus=True, claim_files=_claim_files)
+)

@@ -1,13 +1,14 @@
 """A count of what was left out or changed, so that nothing is dropped in silence."""
 
+import copy
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from span_ner.display.text import printable
 from span_ner.errors import UserError
-from span_ner.formats.files.copies import as_named
 
 __all__ = ["BadInput", "Notes", "printable", "quote"]
 
@@ -37,6 +38,7 @@ class Notes:
         self.changed: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
+        self._originals: list[tuple[Path, Path]] = []  # each copy that is being read, and of what
 
     def skip(self, reason: str, example: str, count: int = 1) -> None:
         self._add(self.skipped, reason, example, count)
@@ -47,6 +49,10 @@ class Notes:
     def ignore(self, reason: str, example: str, count: int = 1) -> None:
         self._add(self.ignored, reason, example, count)
 
+    def warn(self, message: str) -> None:
+        """Say at once what should not wait for the counts."""
+        logger.warning("%s", printable(self.named(message)))
+
     def reject(self, place: object, cause: object, what: str = "record") -> None:
         """Report bad input. If this returns, the reader leaves that `what` out and goes on."""
         self.report(
@@ -55,7 +61,7 @@ class Notes:
 
     def report(self, error: BadInput) -> None:
         """As `reject`, for an error that names its place."""
-        error.args = (as_named(str(error)),)
+        error.args = (self.named(str(error)),)
         if self.on_bad is None:
             raise error from None
         self.on_bad(error)
@@ -70,11 +76,28 @@ class Notes:
         except ValueError as error:
             self.reject(place, error, what)
 
+    @contextmanager
+    def about_copy(self, path: Path, original: Path) -> Iterator["Notes"]:
+        """Notes that add to these, and call a temporary copy by the name that the user knows."""
+        inner = copy.copy(self)
+        inner._originals = [(path, original), *self._originals]  # an archive may come from a pipe
+        try:
+            yield inner
+        except UserError as error:
+            error.args = (inner.named(str(error)),)
+            raise
+
+    def named(self, place: str) -> str:
+        """A place or a message, with the original's name for a copy's."""
+        for path, original in self._originals:
+            place = place.replace(str(path), str(original))
+        return place
+
     def _add(self, counter: Counter[str], reason: str, example: str, count: int) -> None:
         if count:
             counter[reason] += count
             if reason not in self.examples:
-                self.examples[reason] = as_named(example)
+                self.examples[reason] = self.named(example)
 
     def lines(self) -> list[str]:
         kinds = {"Skipped": self.skipped, "Changed": self.changed, "Ignored": self.ignored}

@@ -2,7 +2,9 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -12,7 +14,8 @@ from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import located
 from span_ner.formats.files.text import check_decoded, decoded_lines
 from span_ner.formats.files.workbooks import is_workbook, read_sheet
-from span_ner.formats.format import Format, Rank, Writer, register_format
+from span_ner.formats.folders import are_named_as_splits
+from span_ner.formats.format import DataFile, Folder, Format, Rank, Writer, register_format
 from span_ner.formats.shared import column_contents as contents
 from span_ner.formats.shared.column_layout import (
     FIRST_LINES,
@@ -37,6 +40,7 @@ from span_ner.formats.standard import conll_rows, conll_writer, conllu
 
 logger = logging.getLogger(__name__)
 
+_MIN_DOCUMENT_FILES = 4  # fewer column files than this are collections of sentences
 _SUFFIXES = (".conll", ".conllu", ".conllup", ".iob", ".iob2", ".bio", ".bioes", ".bmes", ".tsv")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z]+)*:(?=.)")  # WikiANN writes en:Oslo
 _LONG_SENTENCE = 1500  # words
@@ -241,5 +245,26 @@ def has_columns(lines: list[str], options: ReadOptions) -> bool:
     return has_tags and (len(rows) > 1 or layout.width == 2 or "\t" in "".join(lines))
 
 
+def _review_files(files: list[DataFile], folder: Folder) -> list[DataFile]:
+    """Among many column files that are not named as splits, each is a document, as in LitBank."""
+    if are_named_as_splits(files):
+        return files
+    counts = Counter(file.path.parent for file in files if file.format == "conll")
+    for file in files:
+        if file.format == "conll" and counts[file.path.parent] >= _MIN_DOCUMENT_FILES:
+            file.options = replace(file.options, documents=file.options.documents or "file")
+    return files
+
+
 _WRITER = Writer(conll_writer.write, ".conll", default_for=(".conll",))
-register_format(Format("conll", read, _WRITER, _recognise, rank=Rank.SHAPED, is_corpus=True))
+register_format(
+    Format(
+        "conll",
+        read,
+        _WRITER,
+        _recognise,
+        rank=Rank.SHAPED,
+        is_corpus=True,
+        review_files=_review_files,
+    )
+)

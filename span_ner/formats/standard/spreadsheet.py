@@ -1,6 +1,5 @@
 """Texts in a column of a CSV, TSV or Excel file: a document a row, with the other cells kept."""
 
-import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,14 +7,11 @@ from pathlib import Path
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.detection.sample import Sample
-from span_ner.formats.files.copies import as_named
 from span_ner.formats.files.tables import Table, find_table, read_table
 from span_ner.formats.files.workbooks import TEXT_HEADINGS
 from span_ner.formats.format import Format, Rank, register_format
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
-
-logger = logging.getLogger(__name__)
 
 # A column may not take a key of the document record.
 _RESERVED = {"id", "text", "entities", "sentences", "word_offsets", "annotated_labels"}
@@ -33,8 +29,8 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
         return
     text_column = find_text_column(table, path, options)
     if not options.text_field and text_column != table.find_column("text"):
-        message = "%s: the texts are in the column %s. --text-field names another."
-        logger.warning(message, as_named(str(path)), quote(text_column))
+        column = quote(text_column)
+        notes.warn(f"{path}: the texts are in the column {column}. --text-field names another.")
     id_column = table.find_column("id")
     for place, row in read_table(path, options, notes, table):
         text, id = str(row.pop(text_column)), row.pop(id_column or "", "")

@@ -63,7 +63,7 @@ def _read(name: str, notes: Notes) -> Iterator[tuple[str, str]]:
     with ExitStack() as stack:
         if is_pipe(path):
             pipe = stack.enter_context(open_bytes(path))
-            path = stack.enter_context(temporary_copy(path))
+            path, notes = stack.enter_context(temporary_copy(path, notes))
             with path.open("wb") as copy:
                 copyfileobj(pipe, copy)
         if Sample(path, ReadOptions()).is_json:

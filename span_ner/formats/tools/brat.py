@@ -10,7 +10,7 @@ from span_ner.document import Document
 from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import LINKS
 from span_ner.formats.files.text import read_lines, read_text, sibling
-from span_ner.formats.format import Format, Rank, Writer, register_format
+from span_ner.formats.format import Claim, DataFile, Folder, Format, Rank, Writer, register_format
 from span_ner.formats.shared.characters import Mark, entities_from_marks
 from span_ner.formats.shared.losses import describe, in_utf8, note_lost
 from span_ner.formats.shared.notes import Notes, quote
@@ -157,5 +157,35 @@ def _recognise(sample: Sample) -> bool:
     )
 
 
+def _claim_files(folder: Folder) -> Claim:
+    """A text is read through its .ann file."""
+    texts = (p for p in folder.paths if p.name.lower().removesuffix(".gz").endswith(".txt"))
+    return Claim([], [path for path in texts if sibling(path, ".ann")])
+
+
+def _review_files(files: list[DataFile], folder: Folder) -> list[DataFile]:
+    annotated = {file.path.parent for file in files if file.format == "brat"}
+    kept = []
+    for file in files:
+        if file.format == "text" and file.path.parent in annotated:
+            reason = "texts with no .ann file (--from text reads every text)"
+            folder.notes.skip(reason, str(file.path))
+        else:
+            kept.append(file)
+    return kept
+
+
 _WRITER = Writer(write, "", "folder")
-register_format(Format("brat", read, _WRITER, _recognise, rank=Rank.CERTAIN, is_corpus=True))
+register_format(
+    Format(
+        "brat",
+        read,
+        _WRITER,
+        _recognise,
+        rank=Rank.CERTAIN,
+        is_corpus=True,
+        claim_files=_claim_files,
+        review_files=_review_files,
+        settings_suffixes=(".conf",),
+    )
+)

@@ -16,7 +16,7 @@ from span_ner.formats.files.json_files import (
     read_records,
     write_json_lines,
 )
-from span_ner.formats.format import Format, Rank, Writer, register_format
+from span_ner.formats.format import DataFile, Folder, Format, Rank, Writer, register_format
 from span_ner.formats.shared.annotators import Annotation, Chooser
 from span_ner.formats.shared.characters import Mark, checked_mark, entities_from_marks, unit_offsets
 from span_ner.formats.shared.losses import note_lost, passed_keys, with_passed_keys
@@ -103,5 +103,38 @@ def _recognise(record: Record, options: ReadOptions) -> bool:
     )
 
 
+def _one_annotator(files: list[DataFile], folder: Folder) -> list[DataFile]:
+    """doccano exports every text once for each user, in a file with the user's name."""
+    exports = [file for file in files if file.format in ("doccano", "record") and not file.split]
+    if len(exports) < 2 or all(file.format == "record" for file in exports):
+        return files
+    names = [file.path.name.removesuffix(".gz").rpartition(".")[0] for file in exports]
+    if folder.options.annotator in names:
+        chosen = exports[names.index(folder.options.annotator)]
+        return [file for file in files if file not in exports or file is chosen]
+    keys = [key for file in exports if (key := _first_row(file))]
+    if len(set(keys)) < len(keys):
+        raise UserError(
+            f"{folder.root} has the same texts once for each of {', '.join(names)}. "
+            "Say whose annotation counts with --annotator NAME."
+        )
+    return files
+
+
+def _first_row(file: DataFile) -> str | None:
+    lenient = Notes(on_bad=lambda _: None)
+    _, row = next(read_records(file.path, file.options.encoding, lenient), ("", {}))
+    return repr([row["id"], row.get("text"), row.get("data")]) if "id" in row else None
+
+
 _WRITER = Writer(write, ".jsonl")
-register_format(Format("doccano", read, _WRITER, recognise_record=_recognise, rank=Rank.SHAPED))
+register_format(
+    Format(
+        "doccano",
+        read,
+        _WRITER,
+        recognise_record=_recognise,
+        rank=Rank.SHAPED,
+        review_files=_one_annotator,
+    )
+)

@@ -225,4 +225,12 @@ def _recognise(record: Record, options: ReadOptions) -> bool:
     return is_task or any(map(is_minimal_result, record.values()))
 
 
-register_format(Format("label-studio", read, Writer(write, ".json"), recognise_record=_recognise))
+register_format(
+    Format(
+        "label-studio",
+        read,
+        Writer(write, ".json"),
+        recognise_record=_recognise,
+        settings_suffixes=(CONFIG_SUFFIX,),
+    )
+)

@@ -20,7 +20,7 @@ from span_ner.formats.files.text import read_lines
 from span_ner.formats.format import Format, register_format
 from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.tools.webanno_project import HEADER, is_in_project
+from span_ner.formats.tools.webanno_project import HEADER, claim_files, is_in_project
 
 logger = logging.getLogger(__name__)
 
@@ -305,4 +305,6 @@ def _recognise(sample: Sample) -> bool:
     return any(line.lstrip().startswith(HEADER) for line in sample.lines[:20])
 
 
-register_format(Format("webanno", read, recognise=_recognise, is_corpus=True))
+register_format(
+    Format("webanno", read, recognise=_recognise, is_corpus=True, claim_files=claim_files)
+)

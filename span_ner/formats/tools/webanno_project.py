@@ -4,6 +4,7 @@ from pathlib import Path
 
 from span_ner.errors import UserError
 from span_ner.formats.files.text import first_bytes
+from span_ner.formats.format import Claim, DataFile, Folder
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 
@@ -11,23 +12,20 @@ HEADER = "#FORMAT=WebAnno TSV 3"  # how a file of annotations starts
 _FOLDERS = ("annotation", "annotation_ser", "curation", "curation_ser", "log", "source")
 
 
-def project_files(paths: list[Path]) -> list[Path]:
-    """Those of a folder's files that are the annotations of an exported project."""
-    return [p for p in paths if is_in_project(p) and HEADER.encode() in first_bytes(p, 64)]
-
-
-def foreign_files(paths: list[Path], annotations: list[Path]) -> list[Path]:
-    """Those of a folder's files that are no part of the projects that have these annotations."""
+def claim_files(folder: Folder) -> Claim | None:
+    paths = folder.paths
+    annotations = [p for p in paths if is_in_project(p) and HEADER.encode() in first_bytes(p, 64)]
+    if not annotations:
+        return None
     roots = {file.parent.parent.parent for file in annotations}
     folders = {root / name for root in roots for name in _FOLDERS}
-    return [
-        path
-        for path in paths
-        if folders.isdisjoint(path.parents) and not path.name.startswith("exportedproject")
-    ]
+    own = [p for p in paths if folders & set(p.parents) or p.name.startswith("exportedproject")]
+    versions = _select(annotations, folder.options, folder.notes)
+    files = [DataFile(path, "webanno", folder.options) for path in versions]
+    return Claim(files, own, "an INCEpTION project")
 
 
-def select(files: list[Path], options: ReadOptions, notes: Notes) -> list[Path]:
+def _select(files: list[Path], options: ReadOptions, notes: Notes) -> list[Path]:
     """Choose a file for each document of an exported project, which has one for each annotator.
 
     They lie at annotation/DOCUMENT/USER.tsv, and the curated one at curation/DOCUMENT/USER.tsv.

@@ -79,7 +79,7 @@ def test_a_file_with_signs_is_refused(content, name, options, save, read):
 
 def test_its_text_can_be_asked_for(save, read):
     assert read(save(INLINE), "text")[0].text == INLINE
-    assert read(save([{"text": INLINE}]), texts_only=True)[0].text == INLINE
+    assert read(save([{"text": INLINE}], "a.jsonl"), texts_only=True)[0].text == INLINE
 
 
 def test_a_named_format_still_counts_what_it_passes_over(save, read, notes):

@@ -3,6 +3,7 @@ import pytest
 from span_ner.errors import UserError
 from span_ner.formats import ReadOptions
 from span_ner.formats.detection.formats import recognise
+from span_ner.formats.detection.texts import recognise_texts
 
 A, B = "Ines Okafor joined Norvale Shipping", "Brask Mills left Porto today"
 
@@ -58,11 +59,11 @@ def test_what_is_ambiguous_names_the_option(content, options, message, save, rea
         read(save(content, "a.csv"), **options)
 
 
-@pytest.mark.parametrize("texts_only", [False, True])
+@pytest.mark.parametrize("recognise", [recognise, recognise_texts])
 @pytest.mark.parametrize("header", ["word,tag", "text,label"])
-def test_a_word_a_row_is_no_table_of_texts(header, texts_only, save):
+def test_a_word_a_row_is_no_table_of_texts(header, recognise, save):
     path = save(f"{header}\nInes,B-PER\nleft,O\nPorto,B-LOC\n", "a.csv")
-    assert recognise(path, ReadOptions(texts_only=texts_only)) == "conll"
+    assert recognise(path, ReadOptions()) == "conll"
 
 
 def test_an_old_workbook_says_how_to_save_it(save, read):
