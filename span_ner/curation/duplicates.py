@@ -1,15 +1,12 @@
 """Tells whether a text nearly repeats one that was seen before."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-import regex
+from span_ner.corpora.near_copies import plain_words
 
 SHARED = 0.6  # the share of a text's word pairs that one earlier text must have
-# A character of a script that has no spaces, or else a word.
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]|\w+")
 
 
 class SeenTexts:
@@ -34,5 +31,4 @@ class SeenTexts:
 
 
 def _pairs(text: str) -> set[tuple[str, ...]]:
-    plain = re.sub(r"\d+", "0", unicodedata.normalize("NFKC", text).casefold())
-    return set(pairwise(["", *_WORD.findall(plain), ""]))
+    return set(pairwise(["", *plain_words(re.sub(r"\d+", "0", text)), ""]))
