@@ -9,7 +9,7 @@ def model_files(model: Path) -> list[Path]:
     """Not a run's logs and checkpoints, nor results that were saved beside a model."""
     if model.is_file():
         return [model]
-    if (model / "config.json").is_file():
+    if (model / "config.json").is_file() and (model / "vocabulary").is_dir():
         found = [path for pattern in _RUN_FILES for path in model.glob(pattern)]
     elif (model / "model.tar.gz").is_file():
         found = [model / "model.tar.gz"]

@@ -1,0 +1,134 @@
+"""All that goes into a run beside its config, known by content. Imports no torch."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from span_ner.common.files import sha256_of
+from span_ner.corpora.sources import find_source
+from span_ner.document import Document
+from span_ner.formats import Notes
+from span_ner.formats.standard.record import INCOMPLETE
+from span_ner.storage.hub import find_model
+from span_ner.storage.model_files import model_files
+from span_ner.storage.stock_transformers import Config, passage_readers, section
+
+# The keys under which a model's or a reader's parts name a file or a folder to load.
+_LOADED_KEYS = {
+    "encoder": "the encoder",
+    "model_name": "the encoder",
+    "path": "the word vectors",
+    "pretrained_file": "the word vectors",
+    "weights_file_path": "the initial weights",
+    "override_weights_file": "the initial weights",
+}
+
+
+def fingerprint(config: Config, known: dict[str, str] | None = None) -> str:
+    """One digest of all the `input_digests`."""
+    return _digest(sorted(input_digests(config, known).items()))
+
+
+def input_digests(config: Config, known: dict[str, str] | None = None) -> dict[str, str]:
+    """Each input of a config, such as "the dev data" -> a digest of its content.
+
+    Data is digested as it is read, which covers the files that a reader finds by itself or that
+    `read_options` name. An encoder on the Hub is known by its name, in the config. `known`
+    remembers digests from one call to the next.
+    """
+    known = {} if known is None else known
+    digests: dict[str, list[str]] = {}
+    for role, digest in _inputs(config):
+        key = repr((digest.func.__name__, digest.args))
+        if key not in known:
+            known[key] = digest()
+        digests.setdefault(role, []).append(known[key])
+    return {role: _digest(each) for role, each in digests.items()}
+
+
+def named_values(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Every string in a config, with the key that it stands under."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict):
+        for inner_key, inner in sorted(value.items()):
+            yield from named_values(inner, inner_key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from named_values(inner, key)
+
+
+def _inputs(config: Config) -> Iterator[tuple[str, partial[str]]]:
+    loader = section(config, "data_loader")
+    readers = passage_readers({"dataset_reader": config.get("dataset_reader")})
+    held_out_readers = passage_readers({"dataset_reader": config.get("validation_dataset_reader")})
+    data = {"the training data": "train_data_path", "the dev data": "validation_data_path"}
+    if config.get("evaluate_on_test"):
+        data["the test data"] = "test_data_path"
+    for role, key in data.items():
+        own = readers if key == "train_data_path" else held_out_readers or readers
+        for _, name in named_values(config.get(key)):
+            if section(config, "dataset_reader").get("type") == "span_ner":
+                how = own[0].get("format"), own[0].get("read_options")
+                yield role, partial(_of_documents, name, *how)
+            else:  # a reader of AllenNLP's, or a wrapping one, takes its path in its own way
+                yield role, partial(_of_files, name)
+    for _, name in named_values(loader.get("unlabelled_data")):
+        yield "the unlabelled data", partial(_of_texts, name, loader.get("unlabelled_options"))
+
+    earlier = [config.get("initial_model"), loader.get("earlier_model")]
+    models = {
+        "the teacher": loader.get("teachers"),
+        "the model that it continues from": earlier,
+        "the proposer": section(config, "model", "proposer").get("archive"),
+    }
+    for role, names in models.items():
+        for _, name in named_values(names):
+            yield role, partial(_of_model, name)
+    for key, name in sorted(set(named_values([config.get("model"), *readers]))):
+        if key in _LOADED_KEYS and os.path.exists(path := os.path.expanduser(name)):
+            yield _LOADED_KEYS[key], partial(_of_files, path, False)
+
+
+def _of_documents(name: str, format: str | None, options: Config | None) -> str:
+    source = find_source(name, format, options)
+    if not (source.path.is_file() or source.path.is_dir()):
+        return "a pipe"  # which can be read only once
+    return _digest(map(_content, source.read(Notes())))
+
+
+def _of_texts(name: str, options: Config | None) -> str:
+    return _of_documents(name, None, (options or {}) | {"texts_only": True})
+
+
+def _content(document: Document) -> list[Any]:
+    """What training sees of a document. Stopped runs hold digests of this, so keep its form."""
+    return [
+        document.text,
+        [sentence.words for sentence in document.sentences or ()],
+        [entity.key for entity in document.entities],
+        document.annotated_labels,
+        document.line_breaks,
+        document.extra.get(INCOMPLETE) is True,
+    ]
+
+
+def _of_model(name: str) -> str:
+    return _digest(map(sha256_of, model_files(find_model(name))))
+
+
+def _of_files(name: str, deep: bool = True) -> str:
+    path = Path(name)
+    files = sorted(path.glob("**/[!.]*" if deep else "[!.]*")) if path.is_dir() else [path]
+    return _digest(sha256_of(file) for file in files if os.path.isfile(file))
+
+
+def _digest(values: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(json.dumps(value).encode() + b"\n")
+    return digest.hexdigest()
