@@ -15,6 +15,7 @@ from upstream.build import build  # noqa: E402
 REQUIREMENTS = [
     "chardet>=7.8,<8",
     "filelock>=3.13,<5",
+    "httpx>=0.23,<1",
     "huggingface-hub>=1.3,<2",
     "jinja2>=3.1,<4",
     "jsonnet>=0.21,<1",
@@ -118,6 +119,7 @@ setup(
     exclude_package_data={"": ["*.pyc"]},
     entry_points={
         "console_scripts": ["allennlp = span_ner.commands.main:main"],
+        "allennlp.plugins": ["span_ner = span_ner.plugin"],
         "spacy_factories": ["span_ner = span_ner.spacy_component:make_component"],
     },
     cmdclass={"build_py": BuildWithShippedFolders},

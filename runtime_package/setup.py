@@ -12,6 +12,7 @@ REQUIREMENTS = [
     "chardet>=7.8,<8",
     "fastapi>=0.115,<1",
     "filelock>=3.13,<5",
+    "httpx>=0.23,<1",
     "huggingface-hub>=1.3,<2",
     "jinja2>=3.1,<4",
     "lxml>=6,<7",

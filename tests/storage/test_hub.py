@@ -2,34 +2,42 @@ import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import pytest
 from huggingface_hub import constants
 
 import span_ner
 from span_ner import UserError
+from span_ner.commands.main import main
+from tests.paths import CONFIGS
 
 TEXT = "A pilot flew to Kenya."
 SERVED = ("/model.tar.gz", "/someone/ner/resolve/main/model.tar.gz")
+ERROR_CODES = {"/other/": "EntryNotFound", "/gated/": "GatedRepo", "/v9/": "RevisionNotFound"}
 
 
 @pytest.fixture
 def server(trained, tmp_path, monkeypatch):
     """Serves the archive on loopback, as a plain file and as the Hub does."""
     content = (trained() / "model.tar.gz").read_bytes()
-    downloads = []
+    downloads, requests = [], []
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            requests.append(self.path)
             found = self.path in SERVED
             self.send_response(200 if found else 404)
             self.send_header("Content-Length", str(len(content) * found))
             self.send_header("X-Repo-Commit", "a" * 40)
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             if not found:
-                known = self.path.startswith("/someone/other/")
-                self.send_header("X-Error-Code", "EntryNotFound" if known else "RepoNotFound")
+                codes = [code for part, code in ERROR_CODES.items() if part in self.path]
+                self.send_header("X-Error-Code", codes[0] if codes else "RepoNotFound")
             self.end_headers()
             return found
+
+        def do_CONNECT(self):  # as a proxy that lets nothing through
+            self.send_error(403)
 
         def do_GET(self):
             if self.do_HEAD():
@@ -49,13 +57,13 @@ def server(trained, tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setenv("SPAN_NER_CACHE", str(tmp_path / "cache"))
         monkeypatch.chdir(tmp_path)
-        yield address, downloads
+        yield address, downloads, requests
         httpd.shutdown()
 
 
 @pytest.mark.parametrize("model", ["{}/model.tar.gz", "someone/ner", "hf://someone/ner@main"])
 def test_a_model_is_fetched_once(server, trained, model):
-    address, downloads = server
+    address, downloads, _ = server
     wanted = span_ner.load(trained()).tag(TEXT)
     for _ in range(2):
         assert span_ner.load(model.format(address)).tag(TEXT) == wanted
@@ -66,11 +74,43 @@ def test_a_model_is_fetched_once(server, trained, model):
     ("model", "message"),
     [
         ("{}/absent.tar.gz", "404"),
-        ("someone/absent", "Hugging Face did not give it"),
+        ("someone/absent", "no such repository. If it is private, set HF_TOKEN"),
+        ("someone/gated", "it is gated. Accept its terms"),
+        ("someone/ner@v9", "someone/ner@v9 .* no such revision"),
         ("someone/other", "not a span_ner model"),
-        ("runs/mistyped", "does not exist. Give"),
+        ("runs/mistyped", "does not exist. There is no folder runs"),
     ],
 )
 def test_a_model_that_is_not_there_is_explained(server, model, message):
     with pytest.raises(UserError, match=message):
         span_ner.load(model.format(server[0]))
+
+
+def test_a_refusing_proxy_is_named_and_the_cache_still_serves(server, monkeypatch):
+    span_ner.load("someone/ner")
+    secure = server[0].replace("http:", "https:")
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(server[0], secure)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    with httpx.Client(proxy=server[0], trust_env=False) as client:
+        monkeypatch.setattr("huggingface_hub.utils._http._GLOBAL_CLIENT", client)
+        assert span_ner.load("someone/ner").labels
+        with pytest.raises(UserError, match=r"the proxy refused \(403.*HTTPS_PROXY"):
+            span_ner.load("someone/absent")
+
+
+def train(tiny_flags, setting):
+    return main(["train", str(CONFIGS / "cpu/custom.jsonnet"), *tiny_flags, f"--set={setting}"])
+
+
+@pytest.mark.parametrize("field", ["teacher", "continue_from", "encoder"])
+@pytest.mark.parametrize("name", ["models/patient-ner", "patient-ner"])
+def test_a_mistyped_path_is_never_requested(server, tiny_flags, field, name, capsys):
+    assert train(tiny_flags, f"{field}={name}") == main(["predict", name, "-"]) == 1
+    assert capsys.readouterr().err.count(f"{name} does not exist") == 2
+    assert server[2] == []
+
+
+@pytest.mark.parametrize("name", ["someone/gated", "hf://someone/gated"])
+def test_a_gated_encoder_is_explained(server, tiny_flags, name, capsys):
+    assert train(tiny_flags, f"encoder={name}") == 1
+    assert "it is gated. Accept its terms" in capsys.readouterr().err

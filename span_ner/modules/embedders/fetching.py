@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.errors import UserError
+from span_ner.storage.hub import hub_failure
+from span_ner.storage.hub_names import encoder_source
 
 logger = logging.getLogger(__name__)
 
@@ -38,12 +40,12 @@ def fetch_config(name: str, accept_old_bert: bool = True, **options: Any) -> Any
     """Configs from before 2020, such as BioBERT's, have no `model_type`, and are BERT's."""
     from transformers import AutoConfig, BertConfig, PreTrainedConfig
 
-    with fetching(name):
-        values, _ = PreTrainedConfig.get_config_dict(name, **options)
+    with fetching(name) as source:
+        values, _ = PreTrainedConfig.get_config_dict(source, **options)
         if not values:
             raise ValueError("it has no config.json.")
         if "model_type" in values:
-            return AutoConfig.from_pretrained(name, **options | {"trust_remote_code": False})
+            return AutoConfig.from_pretrained(source, **options | {"trust_remote_code": False})
         classes = values.get("architectures") or ["Bert"]
         if accept_old_bert and values.get("type_vocab_size") == 2 and classes[0].startswith("Bert"):
             logger.info(f"The config of {name} has no model_type. It is read as BERT's.")
@@ -55,19 +57,19 @@ def fetch_config(name: str, accept_old_bert: bool = True, **options: Any) -> Any
 
 
 @contextmanager
-def fetching(name: str) -> Iterator[None]:
-    """Keeps transformers quiet, and turns its failures into a message."""
+def fetching(name: str) -> Iterator[str]:
+    """Gives the folder or Hub name to load, keeps transformers quiet, and explains its failures."""
     from transformers.utils import logging
 
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # the unused pretraining heads are no news
     logging.disable_progress_bar()
     try:
-        yield
+        yield encoder_source(name)
     except Exception as error:  # tokenizers and safetensors raise no narrower class
         if isinstance(error, UserError) or getattr(error, "errno", None) == errno.ENOSPC:
             raise
-        cause = str(error).strip().partition("\n")[0]
+        cause = hub_failure(error) or str(error).strip().partition("\n")[0]
         raise UserError(
             f"Cannot load the encoder {name!r}: {cause}\n"
             "Name a Hugging Face model or a folder, with --set encoder=NAME or SPAN_NER_ENCODER."
@@ -81,8 +83,8 @@ def _fetch_tokenizer(name: str, config: Any, options: dict[str, Any]) -> Any:
     from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
     options = options | {"config": config, "trust_remote_code": False}
-    with fetching(name):
-        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+    with fetching(name) as source:
+        tokenizer = AutoTokenizer.from_pretrained(source, **options)
         if not hasattr(tokenizer, "backend_tokenizer"):
             raise PythonTokenizerError(
                 f"The encoder {name!r} has a {type(tokenizer).__name__}, which is Python code and "
@@ -98,10 +100,10 @@ def _fetch_tokenizer(name: str, config: Any, options: dict[str, Any]) -> Any:
         # The default of `do_lower_case` ignores the vocabulary, and differs between releases.
         if getattr(tokenizer, "do_lower_case", None) != is_cased or "do_lower_case" in options:
             return tokenizer
-        if "do_lower_case" not in get_tokenizer_config(name):
+        if "do_lower_case" not in get_tokenizer_config(source):
             case = "cased" if is_cased else "uncased"
             logger.info(f"{name} does not say if it is cased. By its vocabulary, it is {case}.")
-            return AutoTokenizer.from_pretrained(name, **options, do_lower_case=not is_cased)
+            return AutoTokenizer.from_pretrained(source, **options, do_lower_case=not is_cased)
     if is_cased:
         logger.warning(
             f"The vocabulary of {name} has capitals, but its tokenizer_config.json asks for lower "

@@ -83,9 +83,9 @@ def load_transformer(
     options = {"dtype": torch.float32, "trust_remote_code": False}
     if is_restoring():
         return _encoder_of(AutoModel.from_config(config, **options))
-    with fetching(name):
+    with fetching(name) as source:
         whole, report = AutoModel.from_pretrained(
-            name, config=config, output_loading_info=True, **options
+            source, config=config, output_loading_info=True, **options
         )
     transformer = _encoder_of(whole)
     used = set(transformer.parameters())
