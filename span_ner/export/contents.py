@@ -71,7 +71,7 @@ class Contents:
         self._word_products = multiply_before_padding(self.head)
         if model.multi_label:
             onnx.helper.set_model_props(self.head, {MULTI_LABEL: "true"})
-        self.threshold = head.default_threshold if model.threshold is None else model.threshold
+        self.threshold = model.default_threshold if model.threshold is None else model.threshold
         self.int8 = False
 
     def quantize(self) -> None:

@@ -4,12 +4,10 @@ from typing import Any
 
 import torch
 from allennlp.modules.token_embedders import TokenCharactersEncoder
-from torch import Tensor, nn
+from torch import nn
 
-from span_ner.models.analysis import Candidates
 from span_ner.models.span_model import SpanModel
 from span_ner.modules.encoders.word_encoder import Sentences
-from span_ner.modules.span_grid import span_mask
 
 Tensors = dict[str, Any]
 
@@ -52,21 +50,12 @@ class HeadGraph(nn.Module):
         super().__init__()
         self.model = model
 
-    @property
-    def default_threshold(self) -> float:
-        return self.model.default_threshold
-
     def forward(self, inputs: Tensors) -> Tensors:
         mask = inputs["mask"]
         vectors: Tensors = {
             name: encoder.contextualize(inputs[name], inputs["word_indices"], mask)
             for name, encoder in self.model.word_encoders().items()
         }
-        sentences = Sentences(mask=mask, spans=span_mask(mask), group=None, **vectors)  # type: ignore[arg-type]
-        return self.find(sentences, inputs["threshold"])._asdict()
-
-    def find(self, sentences: Sentences, threshold: Tensor) -> Candidates:
-        """The model's own scoring and decoding."""
-        found = self.model.analyse(sentences, None, threshold).found
-        assert found is not None  # it decodes whenever it is not training
-        return found
+        sentences = Sentences(mask=mask, group=None, **vectors)  # type: ignore[arg-type]
+        scores = self.model.score(sentences, None)
+        return self.model.decode(scores, sentences, inputs["threshold"])._asdict()

@@ -11,12 +11,12 @@ from allennlp.nn import InitializerApplicator
 from torch import Tensor
 
 from span_ner.dataset_readers.fields import PassageBatch
-from span_ner.models.analysis import Candidates, Losses, chosen_cells
-from span_ner.models.span_model import SpanModel
+from span_ner.models.span_model import Candidates, Losses, SpanModel
 from span_ner.modules.cpu_kernels import use_cpu_kernels
 from span_ner.modules.encoders.word_encoder import Sentences
-from span_ner.modules.losses.partial_annotation import marked_classes, marked_sigmoids
-from span_ner.modules.losses.span_loss import SoftTargetCells, SpanLoss
+from span_ner.modules.losses.span_loss import SpanLoss
+from span_ner.modules.losses.supervision import supervised_loss
+from span_ner.modules.pruning import prune
 from span_ner.modules.span_grid import NO_ENTITY, logit_margins
 from span_ner.modules.span_scorers import SpanScorer
 from span_ner.modules.span_scorers.grid_layers import GridLayers
@@ -57,93 +57,34 @@ class Biaffine(SpanModel):
         return self.scorer(sentences.vectors, sentences.mask)
 
     def compute_loss(self, scores: Tensor, sentences: Sentences, targets: Tensor) -> Losses:
-        if sentences.coverage is not None:
-            marked = marked_sigmoids if self.multi_label else marked_classes
-            scores = marked(scores, sentences.coverage[:, None, None])
-        if any(gold.soft_targets for gold in sentences.gold):
-            teaching = self._teaching(sentences, targets)
-            return {
-                "spans": (
-                    self.loss.with_soft_targets(scores, sentences.spans, targets, teaching),
-                    0,
-                )
-            }
-        return {"spans": (self.loss(scores, sentences.spans, targets), 0)}
+        """The sum over every span."""
+        return {"spans": (supervised_loss(self.loss, scores, sentences, targets, self.labels), 0)}
 
     def decode(self, scores: Tensor, sentences: Sentences, threshold: float | Tensor) -> Candidates:
-        find = likely_classes if self.is_teacher else best_classes
-        find = likely_labels if self.multi_label else find
-        return find(scores.float(), sentences.spans, threshold)
-
-    def _teaching(self, sentences: Sentences, targets: Tensor) -> SoftTargetCells:
-        golds, device = sentences.gold, targets.device
-        weights = [golds[row].gold_weight(self.labels[c - 1]) for row, _, _, c in targets.tolist()]
-        cells, probabilities = [], []
-        for row, ((_, segment), gold) in enumerate(zip(sentences.group.rows, golds, strict=True)):
-            spans = gold.soft_targets.spans.get(segment.start, ()) if gold.soft_targets else ()
-            for start, end, label, probability in spans:
-                if index := self.class_of(label):
-                    cells.append((row, start - segment.start, end - 1 - segment.start, index))
-                    probabilities.append(probability)
-        return SoftTargetCells(
-            torch.tensor(weights, device=device),
-            torch.tensor(cells, dtype=torch.long, device=device).reshape(-1, 4),
-            torch.tensor(probabilities, device=device),
-        )
+        """The spans that are entities, with their ranks. The `Decoder` then settles clashes."""
+        spans, logits = prune(scores.float(), sentences.spans, threshold)
+        return (likely_labels if self.multi_label else best_classes)(spans, logits, threshold)
 
 
-def best_classes(logits: Tensor, spans: Tensor, threshold: float | Tensor | None) -> Candidates:
-    """Spans whose best type beats "no entity", or else reaches `threshold`, ranked by logit."""
-    least = _as_tensor(threshold)
-    cells = _possible_cells(logits, spans, least)
-    # (candidates, classes)
-    logits = logits[cells[:, 0], cells[:, 1], cells[:, 2]]
-    ranks, types = logits[:, NO_ENTITY + 1 :].max(dim=1)
+def best_classes(spans: Tensor, logits: Tensor, threshold: float | Tensor) -> Candidates:
+    """Yu et al.'s rule: each span takes its best class, and the entities are ranked by logit.
+
+    With a threshold, the best type needs that probability, and need not beat "no entity".
+    `spans` is (spans, 3): row, first word, last word; `logits` is (spans, classes).
+    """
+    best, types = logits[:, NO_ENTITY + 1 :].max(dim=1, keepdim=True)
+    ranks = best[:, 0]
     scores = (ranks - logits.logsumexp(dim=1)).exp()
-    found = torch.cat([cells, types.unsqueeze(1) + 1], dim=1)
-    keep = (scores >= least) & (torch.arange(cells.size(0), device=cells.device) > 0)
-    return Candidates(found[keep], scores[keep], ranks[keep])
+    is_entity = ranks > logits[:, NO_ENTITY]
+    keep = (is_entity | (threshold != NO_THRESHOLD)) & (scores >= threshold)
+    return Candidates(torch.cat([spans, types + 1], dim=1)[keep], scores[keep], ranks[keep])
 
 
-def likely_classes(logits: Tensor, spans: Tensor, threshold: float | Tensor | None) -> Candidates:
-    """Every type of every span whose probability reaches `threshold`, as a student needs them."""
-    # (sentences, words, words, labels)
-    scores = logits.softmax(dim=-1)[..., NO_ENTITY + 1 :]
-    likely = (scores >= _as_tensor(threshold)) & spans.unsqueeze(-1)
-    found = likely.nonzero()
-    found[:, 3] += 1
-    return Candidates(found, scores[likely], scores[likely])
-
-
-def likely_labels(logits: Tensor, spans: Tensor, threshold: float | Tensor | None) -> Candidates:
-    """Every label of every span whose sigmoid is over a half, or else reaches `threshold`."""
-    least = _as_tensor(threshold)
-    cells = _possible_cells(logits, spans, least)
-    # (candidates, labels)
-    leads = logit_margins(logits[cells[:, 0], cells[:, 1], cells[:, 2]])
-    order = torch.arange(cells.size(0) * leads.size(1), device=cells.device)
-    rows, types = order // leads.size(1), order % leads.size(1)
-    found = torch.cat([cells[rows], types.unsqueeze(1) + 1], dim=1)
-    ranks = leads.flatten()
+def likely_labels(spans: Tensor, logits: Tensor, threshold: float | Tensor) -> Candidates:
+    """With a sigmoid for each label: every one that is over a half, or else reaches `threshold`."""
+    ranks = logit_margins(logits)  # (spans, labels)
     scores = ranks.sigmoid()
-    keep = (scores >= least) & (ranks > _least_lead(least)) & (rows > 0)
-    return Candidates(found[keep], scores[keep], ranks[keep])
-
-
-def _possible_cells(logits: Tensor, spans: Tensor, threshold: Tensor) -> Tensor:
-    """The few `chosen_cells` that can reach the threshold, found with no softmax over the grid."""
-    leads = logits[..., NO_ENTITY + 1 :].amax(dim=-1) - logits[..., NO_ENTITY]
-    return chosen_cells((leads > _least_lead(threshold)) & spans)
-
-
-def _least_lead(threshold: Tensor) -> Tensor:
-    """How far a type must lead "no entity": by log(p / (1 - p)) to have the probability p."""
-    loosened = threshold.clamp(min=0) * 0.999  # for rounding, and to keep 1 finite
-    lead = (loosened / (1 - loosened)).log()
-    return torch.where(threshold < 0, torch.zeros_like(lead), lead)
-
-
-def _as_tensor(threshold: float | Tensor | None) -> Tensor:
-    if isinstance(threshold, Tensor):
-        return threshold
-    return torch.tensor(NO_THRESHOLD if threshold is None else float(threshold))
+    keep = ((ranks > 0) | (threshold != NO_THRESHOLD)) & (scores >= threshold)
+    rows_and_types = keep.nonzero()
+    found = torch.cat([spans[rows_and_types[:, 0]], rows_and_types[:, 1:] + 1], dim=1)
+    return Candidates(found, scores[keep], ranks[keep])

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -17,10 +18,10 @@ from torch import Tensor, nn
 
 from span_ner.dataset_readers.fields import PassageBatch
 from span_ner.errors import UserError
-from span_ner.models.analysis import Analysis
 from span_ner.models.region_proposer import RegionProposer
 from span_ner.modules.embedders.pretrained import same_tokenizer
 from span_ner.modules.encoders.word_encoder import Sentences, WordEncoder
+from span_ner.modules.losses.totals import Losses
 from span_ner.modules.regions.proposal_heads import ProposalHeads
 from span_ner.modules.regions.region_memory import RegionMemory, sentence_keys
 from span_ner.storage.archives import opened
@@ -35,15 +36,15 @@ class Proposer(nn.Module, Registrable):
     def prepare(
         self, groups: Iterator[Sentences], batch: PassageBatch, words: TextFieldTensors | None
     ) -> Iterator[Sentences]:
-        """Add what `forward` needs to the second stage's sentences."""
+        """The second stage's sentences, with what `forward` needs."""
         return groups
 
     def word_encoders(self) -> dict[str, WordEncoder]:
         """Its own encoders, as in `SpanModel.word_encoders`."""
         return {}
 
-    def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:
-        """The proposed regions, (sentences, words, words). Adds any loss to `analysis`."""
+    def forward(self, sentences: Sentences, targets: Tensor | None) -> tuple[Tensor, Losses]:
+        """The proposed regions, (sentences, words, words), and its losses if it trains."""
         raise NotImplementedError
 
 
@@ -61,13 +62,12 @@ class SharedProposer(Proposer):
         self.heads = ProposalHeads(input_dim, max_width, class_weights)
         self.max_width = max_width
 
-    def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:
+    def forward(self, sentences: Sentences, targets: Tensor | None) -> tuple[Tensor, Losses]:
         logits = self.heads(sentences.vectors, sentences.mask)
-        if targets is not None:
-            analysis.losses |= self.heads.losses(
-                logits, sentences.mask, targets, sentences.coverage
-            )
-        return self.heads.propose(logits, sentences.mask)[0]
+        proposed, _ = self.heads.propose(logits, sentences.mask)
+        if targets is None:
+            return proposed, {}
+        return proposed, self.heads.losses(logits, sentences.mask, targets, sentences.coverage)
 
 
 @Proposer.register("trained")
@@ -112,21 +112,20 @@ class TrainedProposer(Proposer):
         embedded = None
         for sentences in groups:
             keys = sentence_keys(batch["passages"], sentences.group) if self.remembers else None
-            if keys is not None:
-                sentences.proposed = self.memory.recall(keys, sentences.mask)
-            if sentences.proposed is None:
+            proposed = None if keys is None else self.memory.recall(keys, sentences.mask)
+            if proposed is None:
                 if embedded is None:
                     with torch.no_grad():
                         embedded = self.model.encoder.embed(batch, None)
-                read = self.model.encoder.read(embedded, sentences.group)
-                sentences.proposer_vectors = read.vectors
+                vectors = self.model.encoder.read(embedded, sentences.group).vectors
+                sentences = replace(sentences, proposer_vectors=vectors)
                 if keys is not None:
-                    sentences.proposed = self._propose(sentences)
-                    self.memory.keep(keys, sentences.proposed)
-            yield sentences
+                    proposed = self._propose(sentences)
+                    self.memory.keep(keys, proposed)
+            yield replace(sentences, proposed=proposed)
 
-    def forward(self, sentences: Sentences, targets: Tensor | None, analysis: Analysis) -> Tensor:
-        return self._propose(sentences) if sentences.proposed is None else sentences.proposed
+    def forward(self, sentences: Sentences, targets: Tensor | None) -> tuple[Tensor, Losses]:
+        return (self._propose(sentences) if sentences.proposed is None else sentences.proposed), {}
 
     def _propose(self, sentences: Sentences) -> Tensor:
         logits = self.model.heads(sentences.proposer_vectors, sentences.mask)

@@ -10,10 +10,10 @@ from allennlp.nn import InitializerApplicator
 from torch import Tensor
 
 from span_ner.metrics.proposal_scores import ProposalScores
-from span_ner.models.analysis import Candidates, Losses, chosen_cells
-from span_ner.models.span_model import SpanModel
+from span_ner.models.span_model import Candidates, Losses, SpanModel
 from span_ner.modules.encoders.word_encoder import Sentences
 from span_ner.modules.regions.proposal_heads import ProposalHeads
+from span_ner.modules.span_grid import chosen_cells
 from span_ner.processing.decoding import ScoredSpan
 from span_ner.processing.passages import Passage
 from span_ner.processing.supervision import REGION, Gold

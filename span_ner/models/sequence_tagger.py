@@ -16,8 +16,7 @@ from torch import Tensor
 
 from span_ner.errors import UserError
 from span_ner.formats.shared.tags import spans_from_tags
-from span_ner.models.analysis import Candidates, Losses
-from span_ner.models.span_model import SpanModel
+from span_ner.models.span_model import Candidates, Losses, SpanModel
 from span_ner.modules.encoders.word_encoder import Sentences
 from span_ner.processing.decoding import FlatSpans
 

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Iterator
-from typing import Any
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import torch
 from allennlp.common import Params
@@ -18,10 +20,11 @@ from span_ner.errors import UserError
 from span_ner.metrics.breakdowns import ByLabel
 from span_ner.metrics.metric_list import MetricList
 from span_ner.metrics.span_f1 import LabelledSpan, SpanF1
-from span_ner.models.analysis import Analysis, BatchAnalysis, Candidates, Losses
 from span_ner.modules.encoders.word_encoder import Sentences, WordEncoder
+from span_ner.modules.losses.totals import Losses, total_loss
 from span_ner.modules.precision import full_precision, training_precision
 from span_ner.modules.span_grid import NO_ENTITY
+from span_ner.processing.batching import RowSpan, labelled_spans
 from span_ner.processing.decoders import Decoder, HasDecoder, decode_sentences
 from span_ner.processing.decoding import ScoredSpan
 from span_ner.processing.passages import Passage
@@ -38,7 +41,13 @@ from span_ner.storage.assets import (
 
 logger = logging.getLogger(__name__)
 
-Found = Candidates  # its released name
+
+class Candidates(NamedTuple):
+    """The spans of a group of sentences that pass the threshold."""
+
+    spans: Tensor  # (candidates, 4): row, first word, last word, class
+    scores: Tensor  # (candidates,): probabilities
+    ranks: Tensor  # (candidates,): the higher wins a clash
 
 
 class SpanModel(Model, HasDecoder):
@@ -55,8 +64,7 @@ class SpanModel(Model, HasDecoder):
     default_threshold = 0.0  # what `decode` gets where nobody has set one
     max_width: int | None = None
     multi_label = False  # whether a span may have several labels
-    learns_soft_targets = False  # of a teacher; otherwise each step's targets are drawn from them
-    is_teacher = False  # it then gives every likely label of a span, at its training precision
+    learns_soft_targets = False  # otherwise each step's hard targets are sampled from them
 
     def __init__(
         self,
@@ -118,29 +126,32 @@ class SpanModel(Model, HasDecoder):
         **metadata: Any,  # what AllenNLP's wrapping readers add, such as `task`
     ) -> dict[str, Any]:
         """Give `loss` if there is gold, and outside training each passage's candidate `spans`."""
-        passes = threshold_passes(override_threshold(self.threshold, threshold), self.labels)
-        batch = BatchAnalysis(len(passages["passages"]), self.labels)
-        device = passages["piece_ids"].device
-        is_rough = self.training or self.is_teacher
-        with training_precision(device, self.cpu_bf16) if is_rough else full_precision(device):
+        threshold = override_threshold(self.threshold, threshold)
+        batch = passages["passages"]
+        losses: list[Losses] = []
+        spans: list[list[ScoredSpan]] = [[] for _ in batch]
+        proposals: list[list[ScoredSpan]] = [[] for _ in batch]
+        with self._precision(passages["piece_ids"].device):
+            # The passages are embedded once, then encoded in groups of sentences of like length.
             for sentences in self.encode(passages, words):
-                targets = None
+                group, targets = sentences.group, None
                 if gold is not None:
-                    sentences.gold = [gold[passage] for passage, _ in sentences.group.rows]
-                    sentences.coverage = self.coverage(sentences)
+                    sentences = self._with_gold(sentences, gold)
                     targets = self.targets(sentences)
-                for least, floors in passes:
-                    batch.add(sentences.group, self.analyse(sentences, targets, least), floors)
-                    targets = None  # the loss counts once
+                scores = self.score(sentences, targets)
+                if targets is not None:
+                    losses.append(self.compute_loss(scores, sentences, targets))
+                if not self.training:
+                    group.add_to_passages(self._candidates(scores, sentences, threshold), spans)
+                    if gold is not None:
+                        group.add_to_passages(self.proposals(scores), proposals)
 
-        output: dict[str, Any] = {}
-        if not self.training:
-            output |= {"spans": batch.spans, "passages": passages["passages"]}
+        output: dict[str, Any] = {} if self.training else {"spans": spans, "passages": batch}
         if gold is not None:
-            output["loss"] = batch.loss()
+            output["loss"] = total_loss(losses)
             if not self.training:
-                for index, passage in enumerate(passages["passages"]):
-                    self.measure(passage, gold[index], *batch.of_passage(index))
+                for passage in zip(batch, gold, spans, proposals, strict=True):
+                    self.measure(*passage)
         return output
 
     def encode(self, batch: PassageBatch, words: TextFieldTensors | None) -> Iterator[Sentences]:
@@ -163,35 +174,18 @@ class SpanModel(Model, HasDecoder):
         ]
         return torch.tensor(targets, dtype=torch.long, device=sentences.mask.device).reshape(-1, 4)
 
-    def coverage(self, sentences: Sentences) -> Tensor | None:
-        """(sentences, labels): each `Gold.coverage`. None if the targets hold every entity."""
-        if all(gold.is_complete for gold in sentences.gold):
-            return None
-        coverage = [[gold.coverage(label) for label in self._classes] for gold in sentences.gold]
-        if min(map(min, coverage)) == 1:
-            return None
-        return torch.tensor(coverage, device=sentences.mask.device)
-
     def class_of(self, label: str) -> int:
         """A label's class. One that training never saw is no entity, and so counts as missed."""
         return self._classes.get(label, NO_ENTITY)
 
-    def analyse(
-        self, sentences: Sentences, targets: Tensor | None, threshold: float | Tensor | None
-    ) -> Analysis:
-        """Score a group, take its loss if there are targets, and decode it outside training."""
-        analysis = Analysis(scores=self.score(sentences, targets))
-        if targets is not None:
-            analysis.losses = self.compute_loss(analysis.scores, sentences, targets)
-        if not self.training:
-            threshold = self.default_threshold if threshold is None else threshold
-            analysis.found = self.decode(analysis.scores, sentences, threshold)
-        return analysis
+    def proposals(self, scores: Any) -> list[RowSpan]:
+        """The spans that a first stage passed on, for `measure`. Most architectures have none."""
+        return []
 
     def measure(
         self, passage: Passage, gold: Gold, spans: list[ScoredSpan], proposals: list[ScoredSpan]
     ) -> None:
-        """Add a passage to the metrics, given the spans of its `Analysis`."""
+        """Add a passage to the metrics, given its candidate spans and its `proposals`."""
         predicted, wanted = gold.judged(self.entities(passage, spans)), gold.judged(gold.entities)
         self.f1(predicted, wanted)
         self.named_metrics.add_passage(passage, predicted, wanted)
@@ -215,6 +209,29 @@ class SpanModel(Model, HasDecoder):
     def own_metrics(self, reset: bool) -> dict[str, float]:
         """The metrics that the architecture always reports."""
         return self.f1.get_metric(reset)
+
+    def _precision(self, device: torch.device) -> AbstractContextManager[None]:
+        if self.training:
+            return training_precision(device, self.cpu_bf16)
+        return full_precision(device)
+
+    def _with_gold(self, sentences: Sentences, gold: list[Gold]) -> Sentences:
+        """The sentences with their passages' gold, and its coverage if it is partial."""
+        golds = [gold[passage] for passage, _ in sentences.group.rows]
+        coverage = None
+        if not all(each.is_complete for each in golds):
+            rows = [[each.coverage(label) for label in self._classes] for each in golds]
+            if min(map(min, rows)) < 1:
+                coverage = torch.tensor(rows, device=sentences.mask.device)
+        return replace(sentences, gold=golds, coverage=coverage)
+
+    def _candidates(
+        self, scores: Any, sentences: Sentences, threshold: Threshold
+    ) -> Iterator[RowSpan]:
+        """`decode`, with a threshold that may differ by label."""
+        for least, floors in threshold_passes(threshold, self.labels):
+            least = self.default_threshold if least is None else least
+            yield from labelled_spans(self.decode(scores, sentences, least), self.labels, floors)
 
     @classmethod
     def _load(cls, config: Params, serialization_dir: Any, *args: Any, **kwargs: Any) -> Model:

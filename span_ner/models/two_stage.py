@@ -12,19 +12,18 @@ from torch import Tensor, nn
 
 from span_ner.dataset_readers.fields import PassageBatch
 from span_ner.metrics.proposal_scores import ProposalScores
-from span_ner.models.analysis import Analysis, Candidates, Losses, chosen_cells
 from span_ner.models.proposers import Proposer, TrainedProposer
-from span_ner.models.span_model import SpanModel
+from span_ner.models.span_model import Candidates, Losses, SpanModel
 from span_ner.modules.cpu_kernels import use_cpu_kernels
 from span_ner.modules.encoders.word_encoder import Sentences, WordEncoder
 from span_ner.modules.losses.partial_annotation import marked_edges, marked_regions
 from span_ner.modules.losses.region_loss import RegionLoss
 from span_ner.modules.regions.region_classifier import RegionClassifier, RegionLogits
+from span_ner.modules.span_grid import chosen_cells
+from span_ner.processing.batching import RowSpan
 from span_ner.processing.decoding import ScoredSpan
 from span_ner.processing.passages import Passage
-from span_ner.processing.supervision import Gold
-
-DEFAULT_THRESHOLD = 0.5
+from span_ner.processing.supervision import REGION, Gold
 
 
 class RegionScores(NamedTuple):
@@ -42,7 +41,7 @@ class TwoStage(SpanModel):
     A sentence is encoded once, however many regions it has. An entity's score is its entityness.
     """
 
-    default_threshold = DEFAULT_THRESHOLD
+    default_threshold = 0.5
 
     def __init__(
         self,
@@ -75,15 +74,14 @@ class TwoStage(SpanModel):
         return super().word_encoders() | self.proposer.word_encoders()
 
     def score(self, sentences: Sentences, targets: Tensor | None) -> RegionScores:
-        first_stage = Analysis()
         # (sentences, words, words)
-        chosen = self.proposer(sentences, targets, first_stage)
+        chosen, proposer_losses = self.proposer(sentences, targets)
         if self.training and targets is not None:
             chosen = self.loss.training_regions(chosen, sentences.mask, targets)
         regions = chosen_cells(chosen)
         entityness, types, boundaries = self.classifier(sentences.vectors, sentences.mask, regions)
         logits = RegionLogits(entityness[1:], types[1:], tuple(side[1:] for side in boundaries))
-        return RegionScores(regions[1:], logits, first_stage.losses)
+        return RegionScores(regions[1:], logits, proposer_losses)
 
     def compute_loss(self, scores: RegionScores, sentences: Sentences, targets: Tensor) -> Losses:
         logits = scores.logits
@@ -97,15 +95,17 @@ class TwoStage(SpanModel):
     def decode(
         self, scores: RegionScores, sentences: Sentences, threshold: float | Tensor
     ) -> Candidates:
-        return accepted_regions(scores.logits, scores.regions, threshold)
+        """Regions whose entityness reaches the threshold, each with its likeliest type."""
+        entityness, types, _ = scores.logits
+        # Ranks are logit margins, which still differ where probabilities have rounded to 1.
+        ranks = entityness[:, 1] - entityness[:, 0]
+        probabilities = ranks.sigmoid()
+        keep = probabilities >= threshold
+        spans = torch.cat([scores.regions, types.argmax(dim=1, keepdim=True) + 1], dim=1)
+        return Candidates(spans[keep], probabilities[keep], ranks[keep])
 
-    def analyse(
-        self, sentences: Sentences, targets: Tensor | None, threshold: float | Tensor | None
-    ) -> Analysis:
-        analysis = super().analyse(sentences, targets, threshold)
-        if not self.training:
-            analysis.proposals = analysis.scores.regions
-        return analysis
+    def proposals(self, scores: RegionScores) -> list[RowSpan]:
+        return [(row, i, j, REGION, 1.0, 1.0) for row, i, j in scores.regions.tolist()]
 
     def measure(
         self, passage: Passage, gold: Gold, spans: list[ScoredSpan], proposals: list[ScoredSpan]
@@ -115,15 +115,3 @@ class TwoStage(SpanModel):
 
     def own_metrics(self, reset: bool) -> dict[str, float]:
         return super().own_metrics(reset) | self.proposal_scores.get_metric(reset)
-
-
-def accepted_regions(
-    logits: RegionLogits, regions: Tensor, threshold: float | Tensor | None
-) -> Candidates:
-    """Regions whose entityness reaches the threshold, each with its likeliest type."""
-    # Ranks are log odds, which still differ where probabilities have rounded to 1.
-    ranks = logits.entityness[:, 1] - logits.entityness[:, 0]
-    scores = ranks.sigmoid()
-    keep = scores >= (DEFAULT_THRESHOLD if threshold is None else threshold)
-    spans = torch.cat([regions, logits.types.argmax(dim=1, keepdim=True) + 1], dim=1)
-    return Candidates(spans[keep], scores[keep], ranks[keep])

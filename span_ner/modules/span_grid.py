@@ -24,6 +24,15 @@ def span_mask(mask: Tensor, max_width: int | None = None) -> Tensor:
     return allowed & mask.unsqueeze(1)
 
 
+def chosen_cells(chosen: Tensor) -> Tensor:
+    """(sentences, words, words) -> (1 + chosen cells, 3): row, first word, last word.
+
+    The first is a spare, to be dropped at the end, as ONNX cannot reshape an empty tensor.
+    """
+    cells = chosen.nonzero()
+    return torch.cat([torch.zeros(1, 3, dtype=torch.long, device=cells.device), cells])
+
+
 def logit_margins(logits: Tensor) -> Tensor:
     """(..., classes) -> (..., labels): each one's logit less that of "no entity"."""
     return logits[..., NO_ENTITY + 1 :] - logits[..., NO_ENTITY : NO_ENTITY + 1]

@@ -42,13 +42,16 @@ class TorchBackend(HasDecoder):
 
     def run(self, instances: list[Instance], threshold: Threshold) -> dict[str, Any]:
         """The model's output for a batch. Instances with gold add to its metrics."""
+        with torch.inference_mode():
+            return self.model(**self.tensors(instances), threshold=threshold)
+
+    def tensors(self, instances: list[Instance]) -> dict[str, Any]:
+        """A batch as the model's `forward` takes it, on its device."""
         for instance in instances:
             self.reader.apply_token_indexers(instance)
         batch = Batch(instances)
         batch.index_instances(self.model.vocab)
-        with torch.inference_mode():
-            inputs = move_to_device(batch.as_tensor_dict(), self.device)
-            return self.model(**inputs, threshold=threshold)
+        return move_to_device(batch.as_tensor_dict(), self.device)
 
 
 def batch_pieces_for(device: torch.device) -> int:

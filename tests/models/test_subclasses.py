@@ -1,4 +1,4 @@
-"""Architectures of a user's own: as they are written today, and as the first release had them."""
+"""Architectures of a user's own."""
 
 import json
 
@@ -8,7 +8,7 @@ from allennlp.models import Model
 import span_ner
 from span_ner.commands.main import main
 from span_ner.models.biaffine import Biaffine
-from span_ner.models.span_model import Analysis, Found, SpanModel
+from span_ner.models.span_model import Candidates, SpanModel
 from span_ner.modules.span_grid import span_widths
 from tests.paths import CONFIGS, TINY_CORPUS
 
@@ -24,15 +24,22 @@ class OneWord(Biaffine):
 
 @Model.register("first_word_for_a_test")
 class FirstWord(SpanModel):
-    """Overrides `analyse` and `measure`, with no `score`."""
+    """Takes each sentence's first word for an entity, and counts those as its proposals."""
 
     proposed = 0
 
-    def analyse(self, sentences, targets, threshold):
-        spans = torch.tensor([[row, 0, 0, 1] for row in range(len(sentences.mask))])
-        ones = torch.ones(len(spans))
-        losses = {"size": (sentences.vectors.square().sum(), len(spans))}
-        return Analysis(losses, Found(spans, ones, ones), spans[:, :3])
+    def score(self, sentences, targets):
+        return sentences.vectors
+
+    def compute_loss(self, scores, sentences, targets):
+        return {"size": (scores.square().sum(), len(scores))}
+
+    def decode(self, scores, sentences, threshold):
+        spans = torch.tensor([[row, 0, 0, 1] for row in range(len(scores))])
+        return Candidates(spans, torch.ones(len(spans)), torch.ones(len(spans)))
+
+    def proposals(self, scores):
+        return [(row, 0, 0, "", 1.0, 1.0) for row in range(len(scores))]
 
     def measure(self, passage, gold, spans, proposals):
         super().measure(passage, gold, spans, proposals)
@@ -54,7 +61,7 @@ def test_an_export_runs_a_subclasss_own_decoding(trained, tmp_path):
         assert [entity.text for entity in tagger.tag(TEXT).entities] == ["China"]
 
 
-def test_a_model_that_writes_analyse_trains_and_reports_its_metrics(tiny_flags, tmp_path, capsys):
+def test_a_model_of_three_methods_trains_and_reports_its_metrics(tiny_flags, tmp_path, capsys):
     run, head = str(tmp_path / "run"), "--set=head={type: 'first_word_for_a_test'}"
     assert (
         main(["train", str(CONFIGS / "cpu/biaffine_genia.jsonnet"), "-s", run, *tiny_flags, head])

@@ -9,7 +9,6 @@ from allennlp.common import Lazy
 from torch.nn.functional import gelu
 from torch.testing import assert_close
 
-from span_ner.models.biaffine import likely_labels
 from span_ner.modules.losses.span_loss import SpanLoss
 from span_ner.modules.span_grid import span_mask
 from span_ner.modules.span_scorers.biaffine import BiaffineScorer
@@ -75,20 +74,6 @@ def test_smoothing_takes_nothing_from_one_label_for_another():
     wanted = SpanLoss(0.2, sigmoid=True).distribution(SPANS, targets, 3)
     assert wanted[0, 1, 3, 1:].tolist() == pytest.approx([0.8, 0.8])
     assert wanted[0, 1, 4, 1:].tolist() == pytest.approx([0.05, 0.05])
-
-
-@pytest.mark.parametrize("threshold", [None, 0.2, 0.8])
-def test_every_label_whose_sigmoid_passes_is_found(threshold):
-    logits = torch.randn(2, 5, 5, 3)
-    scores = {
-        (*cell, index): float((logits[cell][index] - logits[cell][0]).sigmoid())
-        for cell, index in product(CELLS, [1, 2])
-    }
-    wanted = {key: score for key, score in scores.items() if score >= (threshold or 0.5)}
-    found = likely_labels(logits, SPANS, threshold)
-    keys = map(tuple, found.spans.tolist())
-    assert dict(zip(keys, found.scores.tolist(), strict=True)) == pytest.approx(wanted)
-    assert len({key[:3] for key in wanted}) < len(wanted)
 
 
 def counted_cells(loss, targets):

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from span_ner.errors import UserError
 from span_ner.modules.losses.partial_annotation import marked_edges
+from span_ner.modules.losses.totals import Losses
 from span_ner.modules.regions.sentence_edges import SentenceEdge
 from span_ner.modules.span_grid import boundary_labels, span_mask
 
@@ -49,12 +50,12 @@ class ProposalHeads(nn.Module, FromParams):
         mask: Tensor,
         targets: Tensor,
         coverage: Tensor | None = None,
-    ) -> dict[str, tuple[Tensor, Tensor | int]]:
+    ) -> Losses:
         """Weighted cross-entropy: each head's sum, and the sum of its weights.
 
         `coverage` is (sentences, labels), for partial annotation.
         """
-        losses: dict[str, tuple[Tensor, Tensor | int]] = {}
+        losses: Losses = {}
         names = ("proposal_start", "proposal_end")
         for name, head, labels in zip(names, logits, boundary_labels(mask, targets), strict=True):
             if coverage is not None:

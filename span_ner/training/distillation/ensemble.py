@@ -24,14 +24,13 @@ class Ensemble:
         self, teachers: Sequence[Teacher], weight: float, earlier: Teacher | None, flat: bool
     ) -> None:
         self.flat = flat
-        self.teacher_counts = Counter(label for teacher in teachers for label in teacher.labels)
-        self.weights = dict.fromkeys(self.teacher_counts, weight)
+        # Label -> how many teachers know it
+        self.counts = Counter(label for teacher in teachers for label in teacher.labels)
+        self.weights = dict.fromkeys(self.counts, weight)
         self.members = [(teacher, set(teacher.labels)) for teacher in teachers]
-        if earlier and (
-            own := [label for label in earlier.labels if label not in self.teacher_counts]
-        ):
+        if earlier and (own := [label for label in earlier.labels if label not in self.counts]):
             self.members.append((earlier, set(own)))
-            self.teacher_counts.update(own)
+            self.counts.update(own)
             self.weights |= dict.fromkeys(own, 0.0)
 
     @property
@@ -61,7 +60,5 @@ class Ensemble:
         for teacher, labels in self.members if taught else ():
             answers = teacher.spans([example.document for example, _ in taught])
             for spans, answer in zip(total, answers, strict=True):
-                spans += [
-                    (a, b, c, p / self.teacher_counts[c]) for a, b, c, p in answer if c in labels
-                ]
+                spans += [(a, b, c, p / self.counts[c]) for a, b, c, p in answer if c in labels]
         return total

@@ -22,6 +22,7 @@ from span_ner.processing.soft_targets import SpanProbability
 from span_ner.processing.supervision import REGION
 from span_ner.storage.hub import find_model
 from span_ner.storage.model_files import model_files
+from span_ner.training.distillation.probabilities import TeacherBackend
 
 LEAST_PROBABILITY = 0.01  # what is below it goes to "no entity"
 
@@ -42,7 +43,7 @@ class Teacher:
         arithmetic: tuple[str | bool, ...] | None = None
         self._int8_layers = Int8Layers(nn.Identity())
         if isinstance(backend, TorchBackend):
-            backend.model.is_teacher = True
+            self.backend = TeacherBackend(backend.model, backend.reader)
             arithmetic = backend.device.type, backend.model.cpu_bf16
             if cpu_int8 and backend.device.type == "cpu" and can_use_int8():
                 self._int8_layers = Int8Layers(_transformers(backend.model))
