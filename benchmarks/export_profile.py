@@ -21,8 +21,8 @@ import numpy as np
 
 import span_ner
 from span_ner.common.devices import processor_name
+from span_ner.common.tables import markdown_table
 from span_ner.corpora.sources import find_source
-from span_ner.display.tables import markdown_table
 from span_ner.errors import UserError
 from span_ner.runtime.folder import ENCODER
 from span_ner.runtime.sessions import import_extra

@@ -21,7 +21,7 @@ from few_labels_parts.workspace import Workspace, f1_of, first_words, marking, r
 
 from span_ner.common.files import data_folder
 from span_ner.common.outputs import atomic_write
-from span_ner.display.tables import plain_table
+from span_ner.common.tables import plain_table
 from span_ner.document import Document
 
 Figures = dict[str, float]  # the first is the measure, and the others are what it is made of

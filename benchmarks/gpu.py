@@ -21,7 +21,7 @@ from transformers import AutoConfig, AutoModel
 import span_ner
 from span_ner.commands.main import main
 from span_ner.common.files import shipped_folder
-from span_ner.display.tables import markdown_table
+from span_ner.common.tables import markdown_table
 from span_ner.modules.devices import torch_device
 from tests.tiny_encoders import write_encoder
 

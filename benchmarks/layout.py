@@ -26,8 +26,8 @@ import span_ner
 from span_ner import Document, Entity
 from span_ner.commands.main import main as allennlp
 from span_ner.common.files import data_folder
+from span_ner.common.tables import plain_table
 from span_ner.corpora.sources import find_source
-from span_ner.display.tables import plain_table
 from span_ner.processing.alignment import CROSSING, SECOND_LABEL
 from span_ner.scoring import score_documents
 from span_ner.tagger import Tagger

@@ -16,8 +16,8 @@ from typing import Any
 
 import span_ner
 from span_ner.common.outputs import atomic_write
+from span_ner.common.tables import markdown_table
 from span_ner.corpora.sources import find_source
-from span_ner.display.tables import markdown_table
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.files.json_files import write_json_lines

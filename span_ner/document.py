@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from span_ner.common.drawing import draw_for_notebook
+
 Offsets = tuple[int, int]
 
 # Which line breaks of raw text end a sentence: those that the writer made, all, or none.
 LINE_BREAKS = ("auto", "always", "never")
+INCOMPLETE = "incomplete"  # in `extra`: if true, a span that is not marked may be an entity too
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,8 +111,13 @@ class Document:
         kept = [Sentence(words) for words in offsets if words]
         return cls("\n".join(lines), entities, kept, id, extra or {})
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether only some of the entities that were looked for are marked."""
+        return self.extra.get(INCOMPLETE) is True
+
     def is_annotated_for(self, label: str) -> bool:
-        """Whether a span with no entity of this label is known to be none."""
+        """Whether entities of this label were looked for."""
         return self.annotated_labels is None or label in self.annotated_labels
 
     def words_of(self, sentence: Sentence) -> list[str]:
@@ -117,9 +125,7 @@ class Document:
 
     def _repr_html_(self) -> str:
         """How a notebook shows a document."""
-        from span_ner.report import draw_document
-
-        return draw_document(self)
+        return draw_for_notebook(self.text, self.entities)
 
 
 def outermost(entities: Iterable[Entity]) -> list[Entity]:

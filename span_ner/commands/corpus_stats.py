@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.common.files import shipped_folder
+from span_ner.common.tables import plain_table
 from span_ner.corpora.sources import Source
 from span_ner.corpora.statistics import Statistics, find_warnings, out_of_reach
-from span_ner.display.tables import plain_table
 from span_ner.document import Document
 from span_ner.formats import Notes, add_read_arguments, read_options
 from span_ner.formats.format import DataFile

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from span_ner.commands.model_arguments import add_model_arguments, load_tagger
 from span_ner.common.outputs import atomic_write
+from span_ner.common.tables import plain_table
 from span_ner.corpora.sources import read_input
-from span_ner.display.tables import plain_table
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats import add_read_arguments, read_options

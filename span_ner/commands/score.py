@@ -64,10 +64,8 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(f"{args.gold} holds no documents. Name a file of annotated data.")
     names = [args.gold, args.predicted or args.gold, *filter(None, [args.against])]
     gold, predicted, *others = line_up(gold, *systems, names=names)
-    _warn_of_labels(gold, predicted, args.gold)
-    given, judged = (sum(len(d.entities) for d in side) for side in (systems[0], predicted))
-    if judged < given:
-        logger.info(f"Predictions of labels that the gold did not look for: {given - judged:,}.")
+    if not any(document.entities for document in gold):
+        logger.warning("%s has no entities, so every score is 0.", args.gold)
 
     scores = score_documents(gold, predicted)
     result: dict[str, Any] = scores.to_json()
@@ -124,18 +122,6 @@ def _read_conlleval(args: argparse.Namespace) -> _Inputs:
                 )
         systems.append(other.predicted)
     return tagged.gold, systems, tagged.accuracy
-
-
-def _warn_of_labels(gold: list[Document], predicted: list[Document], gold_name: str) -> None:
-    wanted, given = ({e.label for d in side for e in d.entities} for side in (gold, predicted))
-    if not wanted:
-        logger.warning("%s has no entities, so every score is 0.", gold_name)
-    elif given and not wanted & given:
-        logger.warning(
-            "No predicted label is in the gold, which has %s where the predictions have %s.",
-            sorted(wanted)[:5],
-            sorted(given)[:5],
-        )
 
 
 def _within(least: int, most: int) -> Callable[[str], int]:

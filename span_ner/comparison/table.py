@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from span_ner.common import tables
 from span_ner.comparison.significance import Difference
-from span_ner.display import tables
 
 # (split, key in its scores) -> title
 _SCORES = {

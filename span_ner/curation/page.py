@@ -1,16 +1,16 @@
 """The page to read an audit's suspects on: each in its context, as annotated and as suggested."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from span_ner.common.escaping import one_line
 from span_ner.common.outputs import atomic_write
 from span_ner.curation.suspects import AGREES, Suspect
-from span_ner.display.text import one_line
 from span_ner.document import Document, Entity
 from span_ner.report import draw_entities, entity_styles, label_hues
 from span_ner.scoring.alignment import id_key
@@ -46,15 +46,13 @@ def _row(
     suspect: Suspect, documents: Sequence[Document], found: Document, hues: Mapping[str, int]
 ) -> dict[str, Any]:
     given, record = documents[suspect.document], suspect.to_record(documents)
-    start, end = _window(given.text, suspect)
+    window = _window(given, suspect)
     marked = suspect.start, suspect.end, suspect.label
     proposed = suspect.start, suspect.end, suspect.suggested
 
     def draw(entities: list[Entity], key: tuple[int, int, str | None], verdict: str) -> str:
-        inside = [e for e in entities if start <= e.start and e.end <= end]
-        shifted = [replace(e, start=e.start - start, end=e.end - start) for e in inside]
-        verdicts = [verdict if e.key == key else CORRECT for e in inside]
-        return draw_entities(given.text[start:end], shifted, hues, verdicts)
+        verdicts = [verdict if entity.key == key else CORRECT for entity in entities]
+        return draw_entities(given.text, entities, hues, verdicts, window)
 
     likely = [e for e in found.entities if (e.score or 0) >= AGREES or e.key == proposed]
     return record | {
@@ -65,13 +63,18 @@ def _row(
     }
 
 
-def _window(text: str, suspect: Suspect) -> tuple[int, int]:
-    """The suspect with its context, cut at a line break or a space where there is one."""
+def _window(document: Document, suspect: Suspect) -> tuple[int, int]:
+    """The suspect with its context, cut at the end of a paragraph or else between two words.
+
+    In raw text, which may be hard-wrapped, a single line break does not end it.
+    """
+    text = document.text
+    boundary = r"\n\s*\n" if document.sentences is None else "\n"
     first, last = max(0, suspect.start - _CONTEXT), min(len(text), suspect.end + _CONTEXT)
-    start = text.rfind("\n", first, suspect.start) + 1
-    if not start and first:
-        start = text.find(" ", first, suspect.start) + 1 or first
-    end = text.find("\n", suspect.end, last)
-    if end < 0:
-        end = text.rfind(" ", suspect.end, last) if last < len(text) else last
-    return start, last if end < 0 else end
+    before = re.split(boundary, text[first : suspect.start])[-1]
+    after = re.split(boundary, text[suspect.end : last])[0]
+    if len(before) == _CONTEXT and first:
+        before = re.split(r"\s+", before, maxsplit=1)[-1]
+    if len(after) == _CONTEXT and last < len(text):
+        after = re.split(r"\s+", after[::-1], maxsplit=1)[-1]
+    return suspect.start - len(before), suspect.end + len(after)

@@ -12,7 +12,6 @@ from span_ner.corpora.sources import find_source
 from span_ner.dataset_readers.fields import GoldField, PassageField
 from span_ner.document import Document, Sentence
 from span_ner.errors import UserError
-from span_ner.formats.standard.record import INCOMPLETE
 from span_ner.modules.embedders.packing import PacksTransformers
 from span_ner.modules.embedders.pretrained import encoder_files, encoder_window
 from span_ner.processing.passages import Passage, PassageBuilder, PassageSettings
@@ -144,8 +143,7 @@ class PassageReader(DatasetReader, PacksTransformers):
     def example(self, document: Document, reach: Reach) -> Example:
         units = self.builder.units(document)
         passages = self.builder.build(document, units, self.lone_fraction, self.case_fraction)
-        is_incomplete = document.extra.get(INCOMPLETE) is True
-        share = self.incomplete_share if is_incomplete else self.marked_share
+        share = self.incomplete_share if document.is_incomplete else self.marked_share
         return Example(
             document, units, passages, supervise(document, units, passages, reach, share)
         )

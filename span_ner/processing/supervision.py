@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from span_ner.document import Document, Entity, Sentence
 from span_ner.processing.alignment import ACROSS_SENTENCES, NO_WORD, SECOND_LABEL, align_entities
 from span_ner.processing.decoding import FlatSpans
+from span_ner.processing.judging import judged_spans
 from span_ner.processing.passages import Passage
 
 REGION = "(region)"  # the one label of a model that proposes spans and gives no types
@@ -49,6 +50,7 @@ class Gold:
     annotated_labels: frozenset[str] | None = None
     unannotated_labels: frozenset[str] = frozenset()
     marked_share: float = 1.0
+    in_incomplete_record: bool = False
     soft_targets: SoftTargets | None = None
 
     @property
@@ -75,8 +77,8 @@ class Gold:
         return weight + (1 - weight) * self.marked_share * self.annotates(label)
 
     def judged(self, entities: Iterable[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
-        """The entities that scoring counts: those of the annotated labels."""
-        return [entity for entity in entities if self.annotates(entity[2])]
+        """The entities that scoring counts: those that this annotation can judge."""
+        return judged_spans(entities, self.entities, self.annotates, self.in_incomplete_record)
 
     def to_json(self) -> list[tuple[int, int, str]]:
         """What AllenNLP writes for it in a file of predictions."""
@@ -126,7 +128,14 @@ def supervise(
     """A `Gold` for each passage. A document with no word has neither."""
     labels = document.annotated_labels
     annotated = None if labels is None else frozenset(labels)
-    golds = [Gold(annotated_labels=annotated, marked_share=marked_share) for _ in passages]
+    golds = [
+        Gold(
+            annotated_labels=annotated,
+            marked_share=marked_share,
+            in_incomplete_record=document.is_incomplete,
+        )
+        for _ in passages
+    ]
     pairs = zip(passages, golds, strict=True)
     segments = [(segment, gold) for passage, gold in pairs for segment in passage.segments]
     starts = [segment.start for segment, _ in segments]

@@ -5,6 +5,8 @@ const PAGE_SIZE = 50;
 const PAGERS = ["", "-below"]; // the ends of their controls' ids
 // Characters that Unicode does not split into a letter and an accent.
 const PLAIN_LETTERS = { Ø: "O", Ł: "L", Đ: "D", Ħ: "H", Æ: "AE", Œ: "OE", "’": "'" };
+const SPACED_LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{scx=Thai}\p{scx=Lao}\p{scx=Khmer}\p{scx=Myanmar}]]`;
+const IDLE_SPACE = new RegExp(`(?<!${SPACED_LETTER}) | (?!${SPACED_LETTER})`, "gv");
 // `gold` and `predicted` are the labels of a cell of the confusion table.
 const EVERYTHING = { label: "", verdict: "", gold: "", predicted: "", search: "", page: 1 };
 
@@ -14,15 +16,19 @@ const rows = JSON.parse(byId("data").textContent).flatMap((source) =>
   source.rows.map((row) => ({ ...row, source })),
 );
 let view = EVERYTHING;
+let isTyping = false; // whether the last change was a key in the search box
 
-// What search compares: a text without its case, accents and spacing.
+// What search compares: a text without its case and accents. Only a space between two words counts,
+// so that "Smith 's" in columns is found as "Smith's". Chinese, Japanese and Thai need none.
 function folded(text) {
   return text
     .normalize("NFKD")
     .toLowerCase()
     .toUpperCase()
-    .replace(/(?=\p{M})\p{Diacritic}|[\s\p{Cf}]/gu, "")
-    .replace(/[ØŁĐĦÆŒ’]/g, (letter) => PLAIN_LETTERS[letter]);
+    .replace(/(?=\p{M})\p{Diacritic}|\p{Cf}/gu, "")
+    .replace(/[ØŁĐĦÆŒ’]/g, (letter) => PLAIN_LETTERS[letter])
+    .replace(/\s+/g, " ")
+    .replace(IDLE_SPACE, "");
 }
 
 // One entity has to satisfy both the label and the class.
@@ -41,7 +47,7 @@ function matchingRows() {
     (row) =>
       (!(view.label || view.verdict) || row.verdicts.some(isChosen)) &&
       (!view.gold || row.pairs.some(isPair)) &&
-      (!query || (row.folded ??= folded(`${row.source.name}\0${row.text}`)).includes(query)),
+      (!query || (row.folded ??= folded(`${row.source.id ?? ""}\0${row.text}`)).includes(query)),
   );
 }
 
@@ -79,7 +85,8 @@ function drawRows(shown) {
   byId("rows").replaceChildren();
   shown.forEach((row, index) => {
     if (row.source !== shown[index - 1]?.source) {
-      byId("rows").appendChild(document.createElement("h3")).textContent = row.source.name;
+      const name = row.source.id ?? `Document ${row.source.number}`;
+      byId("rows").appendChild(document.createElement("h3")).textContent = name;
     }
     const element = byId("rows").appendChild(document.createElement("div"));
     element.className = "row";
@@ -91,8 +98,9 @@ function drawRows(shown) {
   }
 }
 
-// Back undoes a step. Typing and paging are no steps.
+// Back undoes a step. A search is one step, however many keys it takes; paging is none.
 function change(changes, isStep) {
+  isTyping = "search" in changes && document.activeElement === byId("search");
   view = { ...view, page: 1, ...changes };
   draw();
   try {
@@ -104,6 +112,7 @@ function change(changes, isStep) {
 }
 
 function restore() {
+  isTyping = false;
   view = { ...EVERYTHING, ...history.state };
   // The report may have been written again since, with other labels.
   if (![...byId("label").options].some(({ value }) => value === view.label)) view = EVERYTHING;
@@ -134,7 +143,11 @@ for (const id of ["label", "verdict"]) {
     change({ [id]: byId(id).value, gold: "", predicted: "" }, true);
   });
 }
-byId("search").addEventListener("input", () => change({ search: byId("search").value }, false));
+byId("search").addEventListener("input", () => {
+  const search = byId("search").value;
+  change({ search }, !isTyping || !search || !view.search);
+});
+byId("search").addEventListener("change", () => (isTyping = false)); // on Enter, or on leaving
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => change(EVERYTHING, true));
 addPaging("previous", "click", () => view.page - 1);

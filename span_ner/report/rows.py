@@ -2,13 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
-from span_ner.document import Document, Entity, Offsets
-from span_ner.report.drawing import draw_entities
+from span_ner.common.drawing import draw_entities
+from span_ner.document import Document, Entity
 from span_ner.scoring.error_classes import classify_errors
-from span_ner.scoring.scores import label_pairs
 from span_ner.scoring.stretches import stretches_of
 
 
@@ -17,26 +15,22 @@ def rows_of(
 ) -> Iterator[dict[str, Any]]:
     """One row for each sentence, or run of sentences that an entity joins."""
     stretches = stretches_of(gold, predicted)
-    sides = [_entities_by_stretch(document, stretches) for document in (gold, predicted)]
+    starts = [start for start, _ in stretches]
+    sides = [_entities_by_stretch(document, starts) for document in (gold, predicted)]
     for (start, end), wanted, given in zip(stretches, *sides, strict=True):
-        text = gold.text[start:end]
         verdicts = classify_errors(wanted, given)
         labels = [entity.label for entity in (*wanted, *given)]
         yield {
-            "text": text,
-            "gold": draw_entities(text, wanted, hues, verdicts.gold),
-            "predicted": draw_entities(text, given, hues, verdicts.predicted),
+            "text": gold.text[start:end],
+            "gold": draw_entities(gold.text, wanted, hues, verdicts.gold, (start, end)),
+            "predicted": draw_entities(gold.text, given, hues, verdicts.predicted, (start, end)),
             "verdicts": sorted(set(zip(labels, verdicts.gold + verdicts.predicted, strict=True))),
-            "pairs": sorted(set(label_pairs(wanted, given))),
+            "pairs": sorted(set(verdicts.confusion)),
         }
 
 
-def _entities_by_stretch(document: Document, stretches: list[Offsets]) -> list[list[Entity]]:
-    """The entities of each stretch, with offsets counted from its start."""
-    starts = [start for start, _ in stretches]
-    groups: list[list[Entity]] = [[] for _ in stretches]
+def _entities_by_stretch(document: Document, starts: list[int]) -> list[list[Entity]]:
+    groups: list[list[Entity]] = [[] for _ in starts]
     for entity in document.entities:
-        index = bisect_right(starts, entity.start) - 1
-        start = starts[index]
-        groups[index].append(replace(entity, start=entity.start - start, end=entity.end - start))
+        groups[bisect_right(starts, entity.start) - 1].append(entity)
     return groups

@@ -1,9 +1,11 @@
 """Put predictions on the gold's text, whatever its spacing and its division into documents."""
 
 import json
+import logging
 import os
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
@@ -11,7 +13,11 @@ from typing import Any
 
 from span_ner.document import Document, Entity, Sentence
 from span_ner.errors import UserError
+from span_ner.processing.judging import judged_spans
 from span_ner.processing.segmentation import sentences_of
+from span_ner.scoring.labels import labels_of, listed, respelled
+
+logger = logging.getLogger(__name__)
 
 _QUOTED_CHARACTERS = 30
 
@@ -23,30 +29,22 @@ def line_up(
 
     The texts must agree in everything but white space. Documents with the same ids may come in
     any order. Gold documents are joined where a predicted entity runs from one into the next.
-    A system's entities that the gold cannot judge are left out: see `judged`.
-    `names` are for messages: the gold's, then each system's.
+    A system's labels are spelled as the gold's, and its entities that the gold cannot judge are
+    left out: see `judged_spans`. `names` are for messages: the gold's, then each system's.
     """
     names = names or ["the gold", *["the predictions"] * len(systems)]
-    ordered = [s if _same_texts(gold, s) else _in_gold_order(gold, s) for s in systems]
-    if all(_same_texts(gold, system) for system in ordered):
-        return [list(gold), *(list(map(judged, gold, system)) for system in ordered)]
+    labels = labels_of(gold)
+    ordered = [
+        (respelled(s if _same_texts(gold, s) else _in_gold_order(gold, s), labels, name), name)
+        for s, name in zip(systems, names[1:], strict=True)
+    ]
+    if all(_same_texts(gold, system) for system, _ in ordered):
+        return [list(gold), *(_judged_documents(gold, *pair) for pair in ordered)]
     target = _JoinedText(gold, names[0])
     entities = [target.entities()]
-    for system, name in zip(ordered, names[1:], strict=True):
-        entities.append(target.judged(_JoinedText(system, name).entities_on(target)))
+    for system, name in ordered:
+        entities.append(target.judged(_JoinedText(system, name).entities_on(target), name))
     return _cut_into_documents(target, entities)
-
-
-def judged(gold: Document, predicted: Document) -> Document:
-    """The prediction without its entities of labels that were not looked for in the gold.
-
-    One that the gold marks all the same stays, or that entity could never be found.
-    """
-    if gold.annotated_labels is None:
-        return predicted
-    marked = {entity.key for entity in gold.entities}
-    kept = [e for e in predicted.entities if gold.is_annotated_for(e.label) or e.key in marked]
-    return replace(predicted, entities=kept)
 
 
 def id_key(id: Any) -> str:
@@ -57,6 +55,45 @@ def id_key(id: Any) -> str:
 def describe(index: int, document: Document) -> str:
     """Names a document in a message."""
     return f"document {index + 1}" + ("" if document.id is None else f" (id {document.id!r})")
+
+
+def _judged_documents(
+    gold: Sequence[Document], system: Sequence[Document], name: str
+) -> list[Document]:
+    kept = _judged(gold, [document.entities for document in system], name)
+    return [
+        document if len(own) == len(document.entities) else replace(document, entities=own)
+        for document, own in zip(system, kept, strict=True)
+    ]
+
+
+def _judged(
+    gold: Sequence[Document], predicted: Sequence[list[Entity]], name: str
+) -> list[list[Entity]]:
+    """Each document's predictions that count. A notice says how many do not."""
+    kept, unmarked = [], 0
+    not_looked_for: Counter[str] = Counter()
+    for document, entities in zip(gold, predicted, strict=True):
+        keys = (e.key for e in entities), (e.key for e in document.entities)
+        counted = set(judged_spans(*keys, document.is_annotated_for, document.is_incomplete))
+        kept.append([entity for entity in entities if entity.key in counted])
+        for label in (entity.label for entity in entities if entity.key not in counted):
+            if document.is_annotated_for(label):
+                unmarked += 1
+            else:
+                not_looked_for[label] += 1
+    if not_looked_for:
+        logger.warning(
+            f"In {name}, entities of labels that the gold did not look for: "
+            f"{not_looked_for.total():,}. They count as neither right nor wrong. "
+            f"Their labels: {listed(not_looked_for)}."
+        )
+    if unmarked:
+        logger.warning(
+            f"In {name}, entities that the gold's incomplete records do not mark: {unmarked:,}. "
+            "They count as neither right nor wrong, so the true precision may be lower."
+        )
+    return kept
 
 
 def _same_texts(gold: Sequence[Document], system: Sequence[Document]) -> bool:
@@ -103,15 +140,15 @@ class _JoinedText:
             for entity in document.entities
         ]
 
-    def judged(self, entities: list[Entity]) -> list[Entity]:
-        """As the function `judged`, by the document that an entity starts in."""
-        marked = {entity.key for entity in self.entities()}
-        return [
-            e
-            for e in entities
-            if self.documents[self.document_at(e.start)].is_annotated_for(e.label)
-            or e.key in marked
-        ]
+    def judged(self, entities: list[Entity], name: str) -> list[Entity]:
+        """The predictions that count, each by the document that it starts in."""
+        starts = self.document_starts
+        by_document: list[list[Entity]] = [[] for _ in self.documents]
+        for entity in entities:
+            index = self.document_at(entity.start)
+            by_document[index].append(_shifted(entity, -starts[index]))
+        kept = _judged(self.documents, by_document, name)
+        return [_shifted(e, starts[index]) for index, own in enumerate(kept) for e in own]
 
     def entities_on(self, target: "_JoinedText") -> list[Entity]:
         if self.visible != target.visible:
@@ -182,7 +219,7 @@ def _join(documents: Sequence[Document]) -> Document:
         for sentence in sentences_of(document):
             sentences.append(Sentence([(s + shift, e + shift) for s, e in sentence.words]))
         shift += len(document.text) + 1
-    # It needs no `annotated_labels`, as the predictions are judged before the join.
+    # It need not say what is partial, as the predictions are judged before the join.
     return Document("\n".join(d.text for d in documents), [], sentences, documents[0].id)
 
 

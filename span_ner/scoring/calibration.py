@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from span_ner.document import Document
-from span_ner.scoring.alignment import judged
+from span_ner.scoring.alignment import line_up
 
 EDGES = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 1.0)
 
@@ -22,11 +22,11 @@ class Band:
 
 
 def calibration(gold: Sequence[Document], predicted: Sequence[Document]) -> list[Band]:
-    """The bands that hold an entity. The documents are in pairs, each with one text."""
+    """The bands that hold an entity."""
     members: dict[int, list[tuple[float, bool]]] = {}
-    for wanted, found in zip(gold, predicted, strict=True):
+    for wanted, found in zip(*line_up(gold, predicted), strict=True):
         right = {entity.key for entity in wanted.entities}
-        for entity in judged(wanted, found).entities:
+        for entity in found.entities:
             if entity.score is not None:
                 index = min(bisect_right(EDGES, entity.score), len(EDGES) - 1)
                 members.setdefault(index, []).append((entity.score, entity.key in right))

@@ -1,5 +1,6 @@
 """Scores a tagger on gold documents, by exactly what `predict` would give."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,10 @@ from tqdm import tqdm
 from span_ner.document import Document
 from span_ner.processing.supervision import REGION, Reach, supervise
 from span_ner.scoring import Scores, score_documents
+from span_ner.scoring.labels import listed, respelled
 from span_ner.tagger import Tagger
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -29,6 +33,12 @@ def evaluate(tagger: Tagger, documents: Sequence[Document], progress: bool = Fal
     backend = tagger.backend
     if backend.labels == [REGION]:
         gold = list(map(_as_regions, gold))
+    gold = list(respelled(gold, tagger.labels, "the gold"))
+    if unknown := {e.label for document in gold for e in document.entities} - set(tagger.labels):
+        logger.warning(
+            f"The model has no label {listed(unknown)}, so it finds none of those entities. It has "
+            f"{listed(tagger.labels)}. --rename-labels GOLD=MODEL matches a label to one of them."
+        )
     flat = tagger.flat or backend.clash == "flat"
     reach = Reach(backend.max_width, flat, multi_label=backend.multi_label)
     for document in gold:
@@ -40,6 +50,6 @@ def evaluate(tagger: Tagger, documents: Sequence[Document], progress: bool = Fal
 
 
 def _as_regions(document: Document) -> Document:
-    """The document without its types. Every unmarked region then counts as wrong."""
+    """The document without its types. Every region then counts, whatever was looked for."""
     regions = [replace(entity, label=REGION) for entity in document.entities]
     return replace(document, entities=regions, annotated_labels=None)

@@ -1,20 +1,24 @@
 """Score predicted documents against gold ones, on exact character span and label."""
 
+import logging
+import shlex
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import Any
 
-from span_ner.document import Document, Entity, Offsets
+from span_ner.common.escaping import printable
+from span_ner.document import Document, Entity
 from span_ner.processing.segmentation import sentences_of
 from span_ner.scoring.alignment import line_up
 from span_ner.scoring.counts import Counts
-from span_ner.scoring.error_classes import ERROR_CLASSES, classify_errors
+from span_ner.scoring.error_classes import ERROR_CLASSES, NO_ENTITY, classify_errors
+from span_ner.scoring.labels import listed
 from span_ner.scoring.overlaps import count_overlap_matches, places_of
 
-NO_ENTITY = "(none)"
+logger = logging.getLogger(__name__)
+
 # The name of a length group -> its longest entity, in words.
 LENGTH_GROUPS = {"1": 1, "2": 2, "3": 3, "4": 4, "5": 5, "6-10": 10, "11+": float("inf")}
 NESTING_GROUPS = ("flat", "outer", "inner")
@@ -52,6 +56,26 @@ class Scores:
             for name in ("precision", "recall", "f1")
         }
 
+    @property
+    def label_mismatch(self) -> str | None:
+        """A notice, if the gold and the predictions seem to have other names for their labels."""
+        only_gold = {name for name, counts in self.labels.items() if not counts.predicted}
+        only_predicted = {name for name, counts in self.labels.items() if not counts.gold}
+        partners: dict[str, str] = {}  # gold label -> what is most often predicted on its spans
+        for (gold, predicted), _ in self.confusion.most_common():
+            if predicted != NO_ENTITY:
+                partners.setdefault(gold, predicted)
+        renames = [f"{g}={partners[g]}" for g in only_gold if partners.get(g) in only_predicted]
+        are_disjoint = len(only_gold) + len(only_predicted) == len(self.labels)
+        if not renames and not (are_disjoint and only_gold and only_predicted):
+            return None
+        flag = printable(shlex.quote(",".join(sorted(renames)) or "GOLD=PREDICTED"))
+        return (
+            f"Only the gold has {listed(only_gold)}, and only the predictions have "
+            f"{listed(only_predicted)}, so these score 0. If they are other names for the same "
+            f"labels, add --rename-labels {flag}"
+        )
+
     def to_json(self) -> dict[str, Any]:
         confusion: dict[str, dict[str, int]] = defaultdict(dict)
         for (gold, predicted), count in sorted(self.confusion.items()):
@@ -71,12 +95,21 @@ class Scores:
 
 
 def score_documents(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
-    """Scores predictions on exact span and label, for the labels that the gold looked for.
+    """Scores predictions on exact span and label, as far as the gold can judge them.
 
     Raises `UserError` where the two do not hold the same text.
     """
+    scores = count_scores(*line_up(gold, predicted))
+    scores.documents = len(gold)
+    if scores.label_mismatch:
+        logger.warning(scores.label_mismatch)
+    return scores
+
+
+def count_scores(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
+    """The scores of documents that `line_up` gave."""
     scores = Scores(documents=len(gold))
-    for gold_document, predicted_document in zip(*line_up(gold, predicted), strict=True):
+    for gold_document, predicted_document in zip(gold, predicted, strict=True):
         if gold_document.entities or predicted_document.entities:
             _add_document(scores, gold_document, predicted_document.entities)
     scores.labels = dict(sorted(scores.labels.items()))
@@ -107,9 +140,10 @@ def _add_document(scores: Scores, document: Document, predicted: list[Entity]) -
                 counts.predicted += in_predicted
                 counts.correct += in_gold and in_predicted
     scores.overlap_matches += count_overlap_matches(gold, predicted)
-    for name, count in classify_errors(gold, predicted).errors.items():
+    verdicts = classify_errors(gold, predicted)
+    for name, count in verdicts.errors.items():
         scores.errors[name] += count
-    scores.confusion.update(label_pairs(gold, predicted))
+    scores.confusion.update(verdicts.confusion)
 
 
 def _length_grouper(document: Document) -> Callable[[Entity], str]:
@@ -121,19 +155,6 @@ def _length_grouper(document: Document) -> Callable[[Entity], str]:
         return next(name for name, longest in LENGTH_GROUPS.items() if length <= longest)
 
     return length_group_of
-
-
-def label_pairs(gold: list[Entity], predicted: list[Entity]) -> list[tuple[str, str]]:
-    """The cells of the confusion table that these entities fall in."""
-    labels: dict[Offsets, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
-    for side, entities in enumerate((gold, predicted)):
-        for entity in entities:
-            labels[entity.start, entity.end][side].add(entity.label)
-    pairs: list[tuple[str, str]] = []
-    for wanted, given in labels.values():
-        pairs += [(label, label) for label in wanted & given]
-        pairs += zip_longest(sorted(wanted - given), sorted(given - wanted), fillvalue=NO_ENTITY)
-    return pairs
 
 
 def _groups_to_json(groups: dict[str, Counts]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """Scores as tables for the terminal."""
 
-from span_ner.display.tables import plain_table
+from span_ner.common.tables import plain_table
 from span_ner.scoring.counts import Counts
-from span_ner.scoring.error_classes import ERROR_CLASSES
-from span_ner.scoring.scores import NO_ENTITY, Scores
+from span_ner.scoring.error_classes import ERROR_CLASSES, NO_ENTITY
+from span_ner.scoring.scores import Scores
 
 _COLUMNS = ["precision", "recall", "F1", "gold", "predicted", "correct"]
 _WIDEST_GRID = 120

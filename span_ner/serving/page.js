@@ -2,6 +2,7 @@
 const element = (id) => document.getElementById(id);
 const scoreInputs = [...document.querySelectorAll("input[type=number]")];
 let pending = null; // the request whose answer is awaited
+let answered = Promise.resolve(); // settles when the last request has ended
 let shown = null; // the result on screen: its `question` and its `count` of entities
 let hasAsked = false;
 
@@ -19,8 +20,8 @@ function currentQuestion() {
 
 async function findEntities() {
   pending?.abort();
-  const request = (pending = new AbortController());
   const question = currentQuestion();
+  const request = (pending = Object.assign(new AbortController(), { question }));
   hasAsked = true;
   element("error").hidden = true;
   showState();
@@ -72,9 +73,20 @@ function showError(message) {
   element("error").hidden = false;
 }
 
-function showState() {
+function isAsked(question) {
   const { query, text } = currentQuestion();
-  const isCurrent = shown?.question.query === query && shown.question.text === text;
+  return question?.query === query && question.text === text;
+}
+
+// The JSON for what the form says now, asked for if need be, or null if there is none.
+async function currentRecord() {
+  if (!isAsked(pending ? pending.question : shown?.question)) element("form").requestSubmit();
+  while (pending) await answered;
+  return isAsked(shown?.question) ? element("record").textContent : null;
+}
+
+function showState() {
+  const isCurrent = isAsked(shown?.question);
   if (!pending && document.activeElement === element("cancel")) element("find").focus();
   element("cancel").hidden = !pending;
   element("result").hidden = !shown;
@@ -84,9 +96,11 @@ function showState() {
 }
 
 async function copyRecord() {
+  const record = await currentRecord();
+  if (record === null) return;
   let isCopied = true;
   try {
-    await navigator.clipboard.writeText(element("record").textContent);
+    await navigator.clipboard.writeText(record);
   } catch {
     // Only a page from localhost or over HTTPS has that clipboard.
     element("json").open = true;
@@ -96,8 +110,10 @@ async function copyRecord() {
   element("copied").textContent = isCopied ? "Copied" : "Selected: copy it with Ctrl+C";
 }
 
-function downloadRecord() {
-  const file = new Blob([element("record").textContent, "\n"], { type: "application/json" });
+async function downloadRecord() {
+  const record = await currentRecord();
+  if (record === null) return;
+  const file = new Blob([record, "\n"], { type: "application/json" });
   const link = document.createElement("a");
   Object.assign(link, { href: URL.createObjectURL(file), download: "entities.json" }).click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
@@ -113,7 +129,7 @@ element("form").addEventListener("submit", (event) => {
   const wrong = scoreInputs.find(({ validity }) => !validity.valid && !isBetweenSteps(validity));
   if (wrong?.dataset.for) element("by-label").open = true;
   if (wrong) wrong.reportValidity();
-  else findEntities();
+  else answered = findEntities();
 });
 element("form").addEventListener("input", showState);
 element("form").addEventListener("change", (event) => {

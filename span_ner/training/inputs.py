@@ -10,9 +10,8 @@ from typing import Any
 
 from span_ner.common.files import sha256_of
 from span_ner.corpora.sources import find_source
-from span_ner.document import Document
+from span_ner.document import INCOMPLETE, Document
 from span_ner.formats import Notes
-from span_ner.formats.standard.record import INCOMPLETE
 from span_ner.storage.hub import find_model
 from span_ner.storage.model_files import model_files
 from span_ner.storage.stock_transformers import Config, passage_readers, section

@@ -7,9 +7,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from span_ner.common.escaping import escape_markdown
 from span_ner.common.outputs import atomic_write
-from span_ner.display.tables import markdown_table
-from span_ner.display.text import escape_markdown
+from span_ner.common.tables import markdown_table
 from span_ner.processing.passages import PassageSettings
 from span_ner.storage.stock_transformers import encoder_name, passage_readers
 from span_ner.training.continuation import earlier_model

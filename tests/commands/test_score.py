@@ -138,10 +138,30 @@ def test_reading_options_can_be_for_the_gold_alone(score):
     assert score(gold, predicted, "--ends", "inclusive", "--predicted-from", "record")["f1"] == 1
 
 
-def test_labels_that_never_match_are_pointed_out(capsys):
-    predicted = write("p.jsonl", [GOLD[0] | {"entities": [ANN | {"label": "person"}]}])
-    assert main(["score", write("g.jsonl", GOLD[:1]), predicted]) == 0
-    assert "['PER'] where the predictions have ['person']" in capsys.readouterr().err
+def relabelled(person, place):
+    entities = [ANN | {"label": person}], [ROME | {"label": place}]
+    return write("p.jsonl", [r | {"entities": e} for r, e in zip(GOLD, entities, strict=True)])
+
+
+def test_labels_that_differ_only_in_case_are_one(score):
+    result = score("gold.jsonl", relabelled("per", "Loc"), "--against=gold.jsonl")
+    assert (result["f1"], list(result["labels"])) == (1, ["LOC", "PER"])
+    assert result["bootstrap"]["difference"] == 0
+    assert score(relabelled("per", "loc"), "gold.jsonl", "--annotated-labels=per,loc")["f1"] == 1
+
+
+def test_a_side_that_tells_two_cases_apart_is_believed(score):
+    assert score(relabelled("per", "PER"), "gold.jsonl")["f1"] == 0
+
+
+@pytest.mark.parametrize(
+    ("labels", "advice"), [(("person", "GPE"), "LOC=GPE,PER=person"), (("PER", "GPE"), "LOC=GPE")]
+)
+def test_other_names_for_labels_get_advice_that_works(capsys, score, labels, advice):
+    predicted = relabelled(*labels)
+    assert main(["score", "gold.jsonl", predicted]) == 0
+    assert f"--rename-labels {advice}\n" in capsys.readouterr().err
+    assert score("gold.jsonl", predicted, "--rename-labels", advice)["f1"] == 1
 
 
 def test_the_report_does_not_replace_an_input(refusal):

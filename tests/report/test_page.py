@@ -200,3 +200,58 @@ def test_the_meaning_of_an_error_class_shows_without_hovering(page, small_report
     assert page.locator("#errors .meaning:visible").all_inner_texts() == [*ERROR_CLASSES.values()]
     page.select_option("#verdict", "spurious")
     assert ERROR_CLASSES["spurious"] in page.inner_text("#status")
+
+
+def test_search_finds_what_the_text_or_an_id_holds_and_nothing_else(page, show):
+    texts = ["to manufacture", "in Oman", "U.S. - based", "中国 银行"]
+    gold = [Document.from_words([text.split()]) for text in texts]
+    gold[3].id = "news-7"
+    show(gold, gold)
+    for query, found in [
+        ("Oman", [1]),
+        ("to  man", [0]),
+        ("u.s.-based", [2]),
+        ("中国银行", [3]),
+        ("news-7", [3]),
+        ("document", []),
+        ("1", []),
+    ]:
+        page.fill("#search", query)
+        assert sentences(page) == [texts[index] for index in found], query
+
+
+def test_back_undoes_each_search_whole(page, small_report):
+    page.select_option("#verdict", "wrong")
+    for query in ("Rome", "Ann"):
+        page.locator("#search").select_text()
+        page.keyboard.type(query)
+        page.keyboard.press("Enter")
+    for search, count in (("Rome", 1), ("", 3)):
+        page.go_back()
+        assert (page.input_value("#search"), len(sentences(page))) == (search, count)
+        assert page.input_value("#verdict") == "wrong"
+
+
+def test_the_names_of_rows_and_columns_stay_beside_their_numbers(page, show):
+    spans = [(n, 0, 1, f"LABEL_{n}") for n in range(40)]
+    document = Document.from_words([["x"]] * 40, spans)
+    show([document], [document])
+    page.set_viewport_size({"width": 375, "height": 700})
+    for card in ("#confusion", "#labels"):
+        frame = page.locator(f"{card} .scroll")
+        frame.evaluate("frame => frame.scrollTo(9999, 9999)")
+        assert frame.evaluate("frame => frame.scrollLeft > 0 && frame.scrollTop > 0")
+        for part, axis in (("tbody th", "x"), ("thead th", "y")):
+            name = frame.locator(part).last.bounding_box()
+            assert name[axis] == pytest.approx(frame.bounding_box()[axis], abs=2)
+
+
+def test_a_gold_entity_is_classed_by_the_prediction_on_its_span(page, show):
+    text = "Bank of Chad"
+    predicted = [Entity(0, 12, "ORG"), Entity(8, 12, "PER")]
+    show([Document(text, [Entity(8, 12, "GPE")])], [Document(text, predicted)])
+    page.select_option("#label", "GPE")
+    page.select_option("#verdict", "type")
+    assert sentences(page) == [text]
+    assert page.inner_text("#confusion [data-gold=GPE][data-predicted=PER]") == "1"
+    assert "Only the gold has GPE" in page.inner_text(".notice")

@@ -45,3 +45,42 @@ def test_the_command_and_its_report_follow(tmp_path, capsys):
     out, err = capsys.readouterr()
     assert json.loads(out)["f1"] == 1 and "did not look for: 1." in err
     assert "LOC" not in (tmp_path / "page.html").read_text()
+
+
+def incomplete(text, entities):
+    return Document(text, entities, extra={"incomplete": True})
+
+
+@pytest.mark.parametrize(
+    ("predicted", "counts"),
+    [
+        ([ANN, ROME], (1, 1)),
+        ([ROME], (0, 0)),
+        ([Entity(0, 3, "ORG"), ROME], (0, 1)),  # in the place of the marked one
+        ([Entity(0, 6, "PER")], (0, 1)),
+        ([Entity(3, 6, "PER")], (0, 0)),
+        ([ANN, Entity(0, 11, "ORG")], (1, 1)),  # it may be an unmarked entity around it
+    ],
+)
+@pytest.mark.parametrize("text", ["Ann in Rome", "Ann in Rome "])
+def test_an_incomplete_record_judges_only_what_it_marks(predicted, counts, text):
+    micro = score_documents([incomplete("Ann in Rome", [ANN])], [Document(text, predicted)]).micro
+    assert (micro.correct, micro.predicted, micro.gold) == (*counts, 1)
+
+
+def test_score_its_bootstrap_and_its_report_follow_incomplete(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, documents in {
+        "gold": [incomplete(document.text, [ANN]) for document in GOLD],
+        "more": PREDICTED,
+        "fewer": [Document(document.text, [ANN]) for document in GOLD],
+    }.items():
+        lines = (json.dumps(to_record(document)) for document in documents)
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(lines))
+    flags = ["--against=fewer.jsonl", "--json", "--html=page.html"]
+    assert main(["score", "gold.jsonl", "more.jsonl", *flags]) == 0
+    out, err = capsys.readouterr()
+    assert (json.loads(out)["f1"], json.loads(out)["bootstrap"]["interval"]) == (1, [0, 0])
+    assert err.count("incomplete records do not mark: 3.") == 1
+    page = (tmp_path / "page.html").read_text()
+    assert "LOC" not in page and "Partly annotated documents: 3." in page

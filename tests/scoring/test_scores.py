@@ -77,6 +77,8 @@ def test_overlap_matches_are_the_most_that_brute_force_finds(gold, predicted):
 @given(documents, documents)
 def test_on_flat_gold_missed_and_spurious_mean_no_overlap_as_in_the_paper(gold, predicted):
     gold = Document(gold.text, outermost(gold.entities))
+    one_label_a_span = {(e.start, e.end): e for e in predicted.entities}
+    predicted = Document(predicted.text, list(one_label_a_span.values()))
     errors = score_documents([gold], [predicted]).errors
     for name, ours, theirs in (("missed", gold, predicted), ("spurious", predicted, gold)):
         alone = [e for e in ours.entities if not any(overlaps(e, o) for o in theirs.entities)]

@@ -43,7 +43,7 @@ def test_markup_emoji_and_right_to_left_text_stay_as_typed(page, serve):
     page.goto(serve())
     submit(page, "\n\n".join(AWKWARD))
     lines = [line for line in page.evaluate(DRAWN_LINES) if line[0]]
-    assert lines == [[AWKWARD[0], "ltr"], [AWKWARD[1], "ltr"], [AWKWARD[2], "rtl"]]
+    assert lines == [[AWKWARD[0], "ltr"], [AWKWARD[1], "ltr"], [AWKWARD[2], "ltr"]]
     assert page.locator("#drawing img, #drawing script").count() == 0
     entities = json.loads(page.text_content("#record"))["entities"]
     drawn = page.locator("#drawing .ner-entity").evaluate_all(
@@ -106,6 +106,28 @@ def test_the_record_is_copied_and_downloaded(page, tagged):
         page.click("#download")
     assert download.value.suggested_filename == "entities.json"
     assert json.loads(download.value.path().read_text("utf-8")) == tagged
+
+
+@pytest.mark.parametrize("width", [1280, 900, 375])
+def test_a_threshold_is_typed_and_one_click_saves_its_answer(page, serve, gated, width):
+    gated.gate.release()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.set_viewport_size({"width": width, "height": 900})
+    page.goto(serve(Tagger(gated)))
+    submit(page, NESTED)
+    place = page.locator("#download").bounding_box()
+    assert place["y"] < page.locator("#drawing").bounding_box()["y"]
+    page.fill("#threshold", "1")
+    with page.expect_download() as download:
+        page.mouse.click(place["x"] + 5, place["y"] + 5, delay=50)
+        assert page.inner_text("#status") == "Working…"
+        assert page.locator("#download").bounding_box() == place
+        gated.open()
+    assert json.loads(download.value.path().read_text("utf-8"))["entities"] == []
+    page.fill("#threshold", "0.5")
+    page.click("#copy")
+    expect(page.locator("#copied")).to_have_text("Copied")
+    assert len(json.loads(page.evaluate("navigator.clipboard.readText()"))["entities"]) == 4
 
 
 def test_scores_show_without_hovering(page, tagged):

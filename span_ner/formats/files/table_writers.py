@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
-from span_ner.display.text import escape_formula
+from span_ner.common.escaping import escape_formula
 from span_ner.errors import UserError
 from span_ner.formats.shared.notes import Notes, quote
 

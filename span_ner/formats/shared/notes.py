@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from span_ner.display.text import printable
+from span_ner.common.escaping import printable
 from span_ner.errors import UserError
 
 __all__ = ["BadInput", "Notes", "printable", "quote"]

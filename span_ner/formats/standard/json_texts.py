@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from span_ner.document import Document
+from span_ner.document import INCOMPLETE, Document
 from span_ner.errors import UserError
 from span_ner.formats.files.json_files import Record, expect, read_values
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.standard.record import INCOMPLETE, from_record
+from span_ner.formats.standard.record import from_record
 
 TEXT_KEYS = ("text", "sentence", "tokens", "sentences")
 # The formats whose texts are under those keys, or where `with_text` looks next.

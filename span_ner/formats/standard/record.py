@@ -24,7 +24,6 @@ from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.unplaced import place_entities
 
-INCOMPLETE = "incomplete"  # in `extra`: if true, a span that is not marked may be an entity too
 _OWN_KEYS = ("id", "text", "entities", "sentences", "word_offsets", "annotated_labels")
 
 

@@ -6,12 +6,11 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from span_ner.document import Document, Entity, outermost
+from span_ner.document import INCOMPLETE, Document, Entity, outermost
 from span_ner.formats.cleaning import new_label
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.phrases import Phrases, spelling
-from span_ner.formats.standard.record import INCOMPLETE
 
 _UNSURE = ""  # as a label: the term has several
 _CELL_OR_PARAGRAPH_END = re.compile(r"\t|\n\s*\n|\r\s*\r")

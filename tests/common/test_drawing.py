@@ -1,12 +1,13 @@
-import re
 from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from span_ner.common.drawing import draw_entities, draw_for_notebook, label_hues
 from span_ner.document import Document, Entity
-from span_ner.report import draw_document, draw_entities, label_hues
+
+SPANS = st.sets(st.integers(0, 12), min_size=2, max_size=2).map(sorted)
 
 
 class Drawing(HTMLParser):
@@ -19,9 +20,9 @@ class Drawing(HTMLParser):
         assert not self.open
 
     def handle_starttag(self, tag, attributes):
-        assert tag in ("div", "span", "small")
+        assert tag in ("div", "span", "small", "bdi")
         attributes = dict(attributes)
-        if attributes["class"] == "ner-line":
+        if attributes.get("class") == "ner-line":
             self.text += "\n" if self.lines else ""
             self.lines += 1
         self.open.append((tag, attributes.get("data-label")))
@@ -30,7 +31,7 @@ class Drawing(HTMLParser):
         assert self.open.pop()[0] == tag
 
     def handle_data(self, data):
-        if self.open[-1][0] == "small":
+        if self.open[-1][0] == "bdi":
             self.labels.append((data, len(self.text)))
             return
         for _, label in self.open:
@@ -43,7 +44,7 @@ class Drawing(HTMLParser):
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(
     st.text("ab <>&\"'\n\r\té😀אب", min_size=12, max_size=12),
-    st.lists(st.sets(st.integers(0, 12), min_size=2, max_size=2).map(sorted), max_size=6),
+    st.lists(SPANS, max_size=6),
 )
 def test_text_and_entities_can_be_read_back_however_they_nest_or_cross(text, spans):
     entities = [Entity(start, end, f'<b>"{n}&') for n, (start, end) in enumerate(spans)]
@@ -51,6 +52,18 @@ def test_text_and_entities_can_be_read_back_however_they_nest_or_cross(text, spa
     assert drawing.text == text
     assert drawing.covered == {e.label: list(range(e.start, e.end)) for e in entities}
     assert sorted(drawing.labels) == sorted((e.label, e.end) for e in entities)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.text("ab \n", min_size=12, max_size=12), st.lists(SPANS, max_size=6), SPANS)
+def test_a_window_shows_every_entity_that_reaches_into_it(text, spans, window):
+    entities = [Entity(start, end, f"L{n}") for n, (start, end) in enumerate(spans)]
+    first, last = window
+    drawing = Drawing(draw_entities(text, entities, window=window))
+    inside = {e.label: range(max(e.start, first), min(e.end, last)) for e in entities}
+    assert drawing.text == text[first:last]
+    assert drawing.covered == {n: [i - first for i in own] for n, own in inside.items() if own}
+    assert sorted(label for label, _ in drawing.labels) == sorted(drawing.covered)
 
 
 def test_what_html_cannot_hold_is_replaced_one_for_one():
@@ -63,7 +76,7 @@ def test_labels_get_different_hues(count):
 
 
 def test_a_long_document_says_where_its_drawing_stops():
-    markup = draw_document(Document("ab " * 10, [Entity(0, 2, "X"), Entity(9, 14, "Y")]), limit=10)
+    markup = draw_for_notebook("ab " * 10, [Entity(0, 2, "X"), Entity(12, 14, "Y")], limit=10)
     assert "The first 10 of 30 characters, with 1 of 2 entities." in markup
 
 
@@ -105,18 +118,24 @@ def test_a_score_shows_without_hovering(page):
 @pytest.mark.parametrize(
     ("text", "names", "direction"),
     [
-        ("I met محمد بن عبد الرحمن آل سعود.", [], "ltr"),
-        ("Dear محمد بن عبد الله,", ["محمد بن عبد الله", "عبد"], "ltr"),
-        ("محمد بن عبد الرحمن left.", ["محمد بن عبد الرحمن"], "ltr"),
-        ("Google أعلنت عن منتج جديد.", [], "rtl"),
-        ("Bank of America Corporation أعلن", ["Bank of America Corporation"], "rtl"),
-        ("محمد بن عبد الله.", ["محمد بن عبد الله"], "rtl"),
+        ("Hello,\nDear محمد علي,", [], "ltr"),
+        ("Dear محمد علي,\nشكرا", ["محمد علي"], "ltr"),
+        ("محمد علي CEO\nBank of America", ["محمد علي"], "rtl"),
+        ("Google أعلنت عن منتج جديد.", ["Google"], "ltr"),
+        ("1990 كان عاما\nYes", ["1990"], "rtl"),  # a label's letters do not count
     ],
 )
-def test_a_line_runs_as_the_words_around_its_names_do(text, names, direction):
-    text = f"שלום\n{text}"
+def test_a_text_and_its_excerpts_run_as_the_browser_runs_it(page, text, names, direction):
     entities = [Entity(text.index(name), text.index(name) + len(name), "X") for name in names]
-    assert re.findall(r'ner-line" dir="(...)', draw_entities(text, entities)) == ["rtl", direction]
+    page.set_content(
+        f'<p dir="auto">{text}</p>'
+        + draw_entities(text, entities, verdicts=["missed"] * len(entities))
+        + draw_entities(text, entities, window=(len(text) - 4, len(text)))
+    )
+    found = page.eval_on_selector_all(
+        "p, .ner-line", "all => all.map(e => getComputedStyle(e).direction)"
+    )
+    assert set(found) == {direction}
 
 
 def test_an_entity_over_a_line_break_has_no_empty_box_and_says_that_it_goes_on(page):

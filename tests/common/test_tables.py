@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from span_ner.display.tables import csv_table, latex_table, markdown_table, plain_table
+from span_ner.common.tables import csv_table, latex_table, markdown_table, plain_table
 
 
 def test_a_plain_table_lines_up_wide_characters_and_keeps_blank_rows():

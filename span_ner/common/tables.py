@@ -9,7 +9,13 @@ from collections.abc import Callable, Sequence
 
 from tabulate import tabulate
 
-from span_ner.display.text import escape_formula, escape_latex, escape_markdown, one_line, printable
+from span_ner.common.escaping import (
+    escape_formula,
+    escape_latex,
+    escape_markdown,
+    one_line,
+    printable,
+)
 
 Rows = Sequence[Sequence[object]]
 

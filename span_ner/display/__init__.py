@@ -1,1 +1,0 @@
-"""Tables, progress and notices for the terminal."""
