@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from upstream import fetch
-from upstream.build import build
+from upstream.build import PATCHED, build
 from upstream.patching import BuildError, Edit, Replace
 
 
@@ -72,3 +72,16 @@ def test_wheel_with_another_hash_is_refused(tmp_path, wheels, monkeypatch):
     with pytest.raises(BuildError, match="not the official one"):
         fetch.fetch_wheel("allennlp", tmp_path / "wheels")
     assert list((tmp_path / "wheels").iterdir()) == []
+
+
+def test_where_pip_finds_no_wheel_the_error_says_how_to_supply_it(tmp_path, wheels, monkeypatch):
+    monkeypatch.delenv("PIP_FIND_LINKS")
+    with pytest.raises(BuildError, match=r"(?s)command line or to uv.*SPAN_NER_WHEELS"):
+        fetch.fetch_wheel("allennlp", tmp_path / "wheels")
+    monkeypatch.setenv("SPAN_NER_WHEELS", str(wheels))
+    assert (build(tmp_path / "patched", tmp_path / "wheels", []) / "allennlp").is_dir()
+
+
+def test_the_patched_allennlp_knows_nothing_of_span_ner():
+    sources = list(PATCHED.rglob("*.py"))
+    assert sources and [path for path in sources if b"span_ner" in path.read_bytes()] == []
