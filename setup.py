@@ -102,7 +102,7 @@ setup(
     long_description_content_type="text/markdown",
     license_expression="Apache-2.0",
     license_files=["LICENSE"],
-    python_requires=">=3.11",
+    python_requires=">=3.11.4",
     install_requires=REQUIREMENTS,
     extras_require=EXTRAS,
     packages=find_packages(include=["span_ner", "span_ner.*"]) + find_packages(str(patched)),

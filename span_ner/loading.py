@@ -1,11 +1,11 @@
 """MODEL -> Tagger."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from span_ner.common.distribution import require_full_install
+from span_ner.common.packages import import_packages
 from span_ner.errors import UserError
 from span_ner.processing.thresholds import Threshold
 from span_ner.runtime.folder import is_exported
@@ -53,14 +53,6 @@ def load(
 def import_components(include_package: Sequence[str] = ()) -> None:
     """Register our components, then the user's: `.allennlp_plugins` and the named packages."""
     from allennlp.common.plugins import import_plugins
-    from allennlp.common.util import import_module_and_submodules
 
     import_plugins()
-    for package in include_package:
-        try:
-            import_module_and_submodules(package)
-        except ModuleNotFoundError as error:
-            raise UserError(
-                f"Cannot import the package {package!r}: {error}. "
-                f"Install it, or put it in {os.getcwd()}."
-            ) from error
+    import_packages(include_package)

@@ -1,8 +1,6 @@
 """The `assets` folder of a run: what an archive needs beside its weights to load offline."""
 
 import json
-import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -59,21 +57,6 @@ def make_folder(folder: Path, make: Callable[[Path], None]) -> None:
         except OSError:
             if not folder.is_dir():
                 raise
-
-
-def with_assets(included: list[str] | None, serialization_dir: str | Path) -> list[str] | None:
-    """A config's `include_in_archive`, with the assets if the run has any of ours."""
-    if not Path(serialization_dir, MANIFEST).is_file():
-        return included
-    others = [name for name in included or [] if Path(name).parts[:1] != ("assets",)]
-    return ["assets/*", *others]  # the pattern leaves out a draft that a killed run left
-
-
-def link_or_copy(source: str | Path, target: str | Path) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)
 
 
 def write_manifest(serialization_dir: str | Path) -> None:

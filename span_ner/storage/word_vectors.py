@@ -13,7 +13,7 @@ import numpy as np
 
 from span_ner.common.files import cache_folder, data_folder, sha256_of
 from span_ner.errors import UserError
-from span_ner.storage.assets import asset, link_or_copy, make_folder
+from span_ner.storage.assets import make_folder
 
 logger = logging.getLogger(__name__)
 
@@ -29,16 +29,18 @@ class WordVectors:
         self.table = np.memmap(folder / _TABLE, "<f2", mode="r").reshape(len(words) + 1, -1)
 
 
-def load_vectors(source: str, max_words: int | None, serialization_dir: str) -> WordVectors:
-    """The whole table goes into the run's assets, so that new words are found at prediction."""
+def vectors_asset(source: str, max_words: int | None) -> str:
+    """The name of the table among a run's assets."""
+    return f"vectors-{hashlib.sha256(repr((source, max_words)).encode()).hexdigest()[:8]}"
 
-    def fill(folder: Path) -> None:
-        converted = _converted(_local_file(source), max_words)
-        for name in (_WORDS, _TABLE):
-            link_or_copy(converted / name, folder / name)
 
-    name = hashlib.sha256(repr((source, max_words)).encode()).hexdigest()[:8]
-    folder = asset(serialization_dir, f"vectors-{name}", fill)
+def cached_vectors(source: str, max_words: int | None) -> list[Path]:
+    """The word list and the table of a file or a URL, which is converted once."""
+    folder = _converted(_local_file(source), max_words)
+    return [folder / _WORDS, folder / _TABLE]
+
+
+def open_vectors(folder: Path) -> WordVectors:
     return _open(folder, (folder / _TABLE).stat().st_mtime_ns)
 
 

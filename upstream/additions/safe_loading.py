@@ -1,18 +1,18 @@
 """Loading an archive that someone else made, without running its code or writing elsewhere."""
 
+import gzip
 import json
 import sys
+import tarfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import Params, _environment_variables, parse_overrides, with_overrides
-
-from span_ner.errors import UserError
-from span_ner.storage.unpacking import unpack
 
 # Arguments of `transformers` that run code, and the values that do not. Overrides may undo these.
 SAFE_SETTINGS = {"trust_remote_code": False, "weights_only": True}
@@ -64,7 +64,17 @@ def _with_safe_settings(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def extract_archive(path: str, folder: str) -> None:
     """Unpack plain files and folders into `folder`. Anything else is refused."""
+
+    def plain(member: tarfile.TarInfo, destination: str) -> tarfile.TarInfo:
+        name = PureWindowsPath(member.name)  # knows both separators, and drives
+        if name.anchor or ".." in name.parts or not (member.isfile() or member.isdir()):
+            raise ConfigurationError(f"{path} is refused: {member.name!r} is no plain file in it.")
+        return tarfile.data_filter(member, destination)
+
     try:
-        unpack(path, folder)
-    except UserError as error:
-        raise ConfigurationError(str(error)) from None
+        with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+            archive.extractall(folder, filter=plain)
+            while stream.read(1 << 20):  # gzip compares its checksum at the very end
+                pass
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise ConfigurationError(f"{path} is not a whole model archive ({error}).") from None

@@ -3,13 +3,40 @@
 import copy
 import os
 import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy
 import torch
 
-from span_ner.common.outputs import atomic_write
+
+@contextmanager
+def atomic_write(path: str | Path, binary: bool = False) -> Iterator[IO[Any]]:
+    """Open a file that takes the place and the mode of `path` once it is whole."""
+    how: dict[str, Any] = {"mode": "wb"}
+    if not binary:
+        how = {"mode": "w", "encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+    is_special = os.path.exists(path) and not os.path.isfile(path)
+    if is_special or str(path).startswith(("/dev/fd/", "/dev/std")):
+        with open(path, **how) as stream:  # it cannot be renamed over
+            yield stream
+        return
+    path = Path(path).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        with open(draft, **how) as stream:
+            with suppress(OSError):
+                shutil.copymode(path, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def save_state(state: Any, path: str) -> None:
@@ -18,14 +45,16 @@ def save_state(state: Any, path: str) -> None:
         with atomic_write(path, binary=True) as stream:
             torch.save(_without_numpy_scalars(state), stream)
     except (OSError, RuntimeError) as error:
-        # When a write fails, torch's zip writer raises its own error on top of the cause.
+        # When a write fails or is interrupted, torch raises its own error on top of the cause.
         cause = error if isinstance(error, OSError) else error.__context__
         if isinstance(cause, OSError):
             raise OSError(cause.errno, cause.strerror, str(path)) from None
+        if cause is not None:
+            raise cause from None
         raise
 
 
-def link_or_copy(source: str, destination: str) -> None:
+def link_or_copy(source: str | Path, destination: str | Path) -> None:
     """Make `destination` hold `source`, with no moment at which it is missing or partial."""
     temporary = Path(destination).with_name(f".{Path(destination).name}.link.tmp")
     temporary.unlink(missing_ok=True)
@@ -43,7 +72,7 @@ def remove_unfinished_files(serialization_dir: str) -> None:
     """Free the space of the weights and archives that a killed run was writing."""
     for pattern in (".*.th.*.tmp", ".model.tar.gz.*.tmp"):
         for path in Path(serialization_dir).glob(pattern):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
 
 
 def _without_numpy_scalars(value: Any) -> Any:

@@ -21,31 +21,32 @@ TORCH_LOADS = [
 
 EDITS = (
     Edit(
-        "An archive is renamed into place, holds files in place of links, and is compressed "
-        "lightly: weights barely shrink.",
-        add_import(ARCHIVAL, "from span_ner.common.outputs import atomic_write"),
+        "An archive is renamed into place, holds files in place of links, names no owner, and is "
+        "compressed lightly. A plugin may edit what goes into it.",
+        Add("allennlp/models/archive_members.py"),
+        add_import(
+            ARCHIVAL, "from allennlp.models.archive_members import add_members, write_archive"
+        ),
         Replace(
             ARCHIVAL,
             '    with tarfile.open(archive_file, "w:gz") as archive:\n',
             """\
-    with atomic_write(archive_file, binary=True) as stream, tarfile.open(
-        "model.tar", "w:gz", stream, compresslevel=1, dereference=True
-    ) as archive:
+    members: dict = {}
+    add_members(members, config_file, CONFIG_NAME)
+    add_members(members, weights_file, _WEIGHTS_NAME)
+    add_members(members, os.path.join(serialization_dir, "vocabulary"), "vocabulary")
+    if os.path.exists(meta_file):
+        add_members(members, meta_file, META_NAME)
+    else:
+        logger.warning("meta file %s does not exist", meta_file)
+    for archival_target in include_in_archive or ():
+        for name in sorted(glob.glob(archival_target, root_dir=serialization_dir)):
+            if os.path.exists(path := os.path.join(serialization_dir, name)):
+                add_members(members, path, name)
+    write_archive(archive_file, serialization_dir, members)
+
 """,
-        ),
-        Replace(
-            ARCHIVAL,
-            "os.path.join(serialization_dir, archival_target)",
-            "os.path.join(glob.escape(str(serialization_dir)), archival_target)",
-        ),
-    ),
-    Edit(
-        "A span_ner model cannot load without its assets, so its archive always holds them.",
-        add_import(ARCHIVAL, "from span_ner.storage.assets import with_assets"),
-        insert_before(
-            ARCHIVAL,
-            "    meta_file = os.path.join(serialization_dir, META_NAME)\n",
-            "    include_in_archive = with_assets(include_in_archive, serialization_dir)\n",
+            until="    return str(archive_file)",
         ),
     ),
     Edit(

@@ -5,7 +5,7 @@ from upstream.patching import Add, Edit, Replace, add_import, insert_before
 CHECKPOINTER = "allennlp/training/checkpointer.py"
 TRAINER = "allennlp/training/gradient_descent_trainer.py"
 VOCABULARY = "allennlp/data/vocabulary.py"
-IMPORT_ATOMIC_WRITE = "from span_ner.common.outputs import atomic_write"
+IMPORT_ATOMIC_WRITE = "from allennlp.common.saving import atomic_write"
 
 EDITS = (
     Edit(

@@ -8,14 +8,6 @@ CACHED_TRANSFORMERS = "allennlp/common/cached_transformers.py"
 
 EDITS = (
     Edit(
-        "span_ner is loaded with the plugins: outside a checkout, and in distributed workers too.",
-        insert_before(
-            "allennlp/common/plugins.py",
-            "    for module_name in discover_plugins():\n",
-            '    importlib.import_module("span_ner.plugin")\n',
-        ),
-    ),
-    Edit(
         "transformers.AdamW is gone. Torch's AdamW stands in, and always corrects the bias.",
         Replace(OPTIMIZERS, "Optimizer, transformers.AdamW)", "Optimizer, torch.optim.AdamW)"),
         Replace(OPTIMIZERS, "            correct_bias=correct_bias,\n", ""),

@@ -130,9 +130,9 @@ PathOrStr = Union[str, PathLike]
         "AllenNLP's own packages are searched for components once, and not for every model loaded.",
         Replace(
             "allennlp/common/plugins.py",
-            "push_python_path, import_module_and_submodules\n",
+            "import import_module_and_submodules\n",
             """\
-push_python_path, import_module_and_submodules as _import_all
+import import_module_and_submodules as _import_all
 
 _searched: Set[str] = set()
 

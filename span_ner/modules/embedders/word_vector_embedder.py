@@ -1,12 +1,26 @@
 """Frozen fastText vectors, looked up by the word itself and not through the vocabulary."""
 
+from pathlib import Path
+
 import numpy as np
 import torch
+from allennlp.common.saving import link_or_copy
 from allennlp.data import Token, TokenIndexer, Vocabulary
 from allennlp.modules import TokenEmbedder
 from torch import Tensor
 
-from span_ner.storage.word_vectors import load_vectors
+from span_ner.storage.assets import asset
+from span_ner.storage.word_vectors import WordVectors, cached_vectors, open_vectors, vectors_asset
+
+
+def load_vectors(source: str, max_words: int | None, serialization_dir: str) -> WordVectors:
+    """The whole table goes into the run's assets, so that new words are found at prediction."""
+
+    def fill(folder: Path) -> None:
+        for file in cached_vectors(source, max_words):
+            link_or_copy(file, folder / file.name)
+
+    return open_vectors(asset(serialization_dir, vectors_asset(source, max_words), fill))
 
 
 @TokenIndexer.register("word_vectors")

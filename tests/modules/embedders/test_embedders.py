@@ -12,7 +12,7 @@ from span_ner.dataset_readers.passage_reader import PassageReader
 from span_ner.modules.embedders.int8_layers import Int8Layers, has_int8_instructions
 from span_ner.modules.embedders.passage_embedders import FineTunedEmbedder, FrozenEmbedder
 from span_ner.modules.embedders.vector_cache import VectorCache
-from span_ner.storage.word_vectors import load_vectors
+from span_ner.modules.embedders.word_vector_embedder import load_vectors
 
 TEXTS = ["The mayor of Lisbon, unquestionably, left.", "Kenya"]
 

@@ -1,4 +1,5 @@
 import errno
+import io
 import os
 import resource
 import shutil
@@ -121,3 +122,17 @@ def test_best_weights_are_copied_where_there_are_no_hard_links(train, monkeypatc
     monkeypatch.setattr(os, "link", refuse)
     run = train()
     assert (run / "best.th").read_bytes() == (run / "model_state_e3_b0.th").read_bytes()
+
+
+def test_ctrl_c_while_torch_writes_is_an_interrupt_and_leaves_the_old_file(tmp_path, monkeypatch):
+    class Interrupted(io.FileIO):
+        def write(self, data):
+            if len(data) > 10_000:
+                raise KeyboardInterrupt
+            return super().write(data)
+
+    (tmp_path / "best.th").write_text("old")
+    monkeypatch.setattr(saving, "open", Interrupted, raising=False)
+    with pytest.raises(KeyboardInterrupt):
+        saving.save_state({"weight": torch.ones(10_000)}, str(tmp_path / "best.th"))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

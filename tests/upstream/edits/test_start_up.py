@@ -109,6 +109,6 @@ def test_plugins_are_searched_for_once(monkeypatch):
 
     import_plugins()
     searched = []
-    monkeypatch.setattr("pkgutil.walk_packages", lambda path: searched.append(path) or [])
+    monkeypatch.setattr("pkgutil.iter_modules", lambda path: searched.append(path) or [])
     import_plugins()
     assert not searched
