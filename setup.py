@@ -18,6 +18,7 @@ REQUIREMENTS = [
     "httpx>=0.23,<1",
     "huggingface-hub>=1.3,<2",
     "jinja2>=3.1,<4",
+    "joblib>=1.4,<2",
     "jsonnet>=0.21,<1",
     "lxml>=6,<7",
     "numpy>=2.0,<3",

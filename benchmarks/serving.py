@@ -42,7 +42,7 @@ def measure_tag(model: str, texts: list[str], seconds: float) -> tuple[list[Any]
     tagger = span_ner.load(model)
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch("span_ner.commands.tag.load_tagger", return_value=tagger),
+        mock.patch("span_ner.bulk.tagging.load", return_value=tagger),
     ):
         source, output = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
 

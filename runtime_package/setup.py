@@ -15,6 +15,7 @@ REQUIREMENTS = [
     "httpx>=0.23,<1",
     "huggingface-hub>=1.3,<2",
     "jinja2>=3.1,<4",
+    "joblib>=1.4,<2",
     "lxml>=6,<7",
     "numpy>=2.0,<3",
     "onnxruntime>=1.20,<2",

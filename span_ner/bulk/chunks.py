@@ -22,6 +22,7 @@ from span_ner.formats.standard.record import to_record
 if TYPE_CHECKING:
     from span_ner.tagger import Tagger
 
+CHUNK_CHARACTERS = 200_000
 MAX_CHUNK_ITEMS = 2_000
 
 
@@ -88,26 +89,15 @@ class Job:
         yield chunk
 
     def tag(self, tagger: "Tagger", chunk: Chunk) -> TaggedChunk:
-        text_field = self.settings.options.text_field
-        return tag_chunk(tagger, chunk, self.with_text, text_field, self.finishing)
-
-
-def tag_chunk(
-    tagger: "Tagger",
-    chunk: Chunk,
-    with_text: bool,
-    text_field: str | None,
-    finishing: Finishing | None = None,
-) -> TaggedChunk:
-    text_keys = {*TEXT_KEYS, "word_offsets", text_field}
-    lines, entities = [], 0
-    for document in map(finishing or Finishing(), tagger.pipe(chunk.documents)):
-        record = to_record(document)
-        if not with_text:
-            record = {key: value for key, value in record.items() if key not in text_keys}
-        lines.append(json_line(record))
-        entities += len(document.entities)
-    records = "".join(lines).encode("utf-8", "backslashreplace")  # as JSON writes a lone surrogate
-    return TaggedChunk(
-        chunk.start, chunk.end, records, len(lines), entities, chunk.problems, chunk.notices
-    )
+        text_keys = {*TEXT_KEYS, "word_offsets", self.settings.options.text_field}
+        lines, entities = [], 0
+        for document in map(self.finishing, tagger.pipe(chunk.documents)):
+            record = to_record(document)
+            if not self.with_text:
+                record = {key: value for key, value in record.items() if key not in text_keys}
+            lines.append(json_line(record))
+            entities += len(document.entities)
+        records = "".join(lines).encode("utf-8", "backslashreplace")  # as JSON writes a surrogate
+        return TaggedChunk(
+            chunk.start, chunk.end, records, len(lines), entities, chunk.problems, chunk.notices
+        )

@@ -8,7 +8,6 @@ import contextlib
 import gzip
 import json
 import os
-import shutil
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -16,7 +15,8 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from span_ner.bulk.chunks import Position, TaggedChunk
-from span_ner.common.outputs import atomic_write
+from span_ner.bulk.fingerprints import PROGRAM
+from span_ner.common.outputs import atomic_write, is_stream, put_in_place, refuse_existing
 from span_ner.common.scratch import clear_abandoned
 from span_ner.errors import UserError
 from span_ner.formats import WRITERS, Notes
@@ -48,35 +48,44 @@ class ResumableOutput:
     def __init__(self, path: str | Path, force: bool = False, output: Output | None = None) -> None:
         self.path, self.force = Path(path), force
         self.output = None if output is None or output.format == "record" else output
-        if self.output and WRITERS[self.output.format].target == "folder" and self.path.exists():
-            raise UserError(f"{path} exists. Name a new folder, so that no annotation is lost.")
-        if self.path.is_dir():
+        if self.path.is_dir() and not (
+            self.output and WRITERS[self.output.format].target == "folder"
+        ):
             raise UserError(f"{path} is a folder. Name a file to write.")
-        if self.path.exists() and not self.path.is_file():
+        if is_stream(self.path):
             raise UserError(f"{path} is a stream, which cannot be resumed. Use allennlp predict.")
         if self.path.is_symlink():
             self.path = self.path.resolve()
         self.folder = self.path.with_name(self.path.name + ".partial")
         self.errors_path = self.path.with_name(self.path.name + ".errors")
-        self.pipe_copies = self.folder / "pipes"
         self.progress = Progress({})
         self._lock = FileLock(self.folder / _LOCK, timeout=0)
+
+    @property
+    def own_paths(self) -> list[Path]:
+        """What a folder of inputs may hold of this job."""
+        return [self.path, self.folder, self.errors_path]
+
+    def targets(self) -> list[Path]:
+        """What `finish` replaces. None, if it was stopped: they are then the job's own."""
+        with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
+            if json.loads((self.folder / _PROGRESS).read_bytes())["finished"] and not self.force:
+                return []
+        return [*(self.output.targets(self.path) if self.output else [self.path]), self.errors_path]
 
     def __enter__(self) -> Self:
         if self.folder.exists() and not self.folder.is_dir():
             raise UserError(f"{self.folder} is in the way of the unfinished output. Move it.")
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)  # no more open than any output
         try:
             self._lock.acquire()
         except Timeout:
             raise UserError(
                 f"Another process is writing {self.path}. Wait for it, or name another file."
             ) from None
-        shutil.rmtree(self.pipe_copies, ignore_errors=True)  # those of a job that was killed
         return self
 
     def __exit__(self, *_: object) -> None:
-        shutil.rmtree(self.pipe_copies, ignore_errors=True)
         if not (self.folder / _PROGRESS).exists():
             self._clear()
             (self.folder / _LOCK).unlink(missing_ok=True)
@@ -92,10 +101,9 @@ class ResumableOutput:
             if not self.force:
                 raise
             saved = None
-        has_records = (self.folder / _RECORDS).exists()
-        is_renamed = saved and saved.finished and (self.output or not has_records)
-        if self.path.exists() and not (self.force or is_renamed):
-            raise UserError(f"{self.path} exists. Name another file, or replace it with --force.")
+        if not self.force:
+            is_unwritten = self.output is None and (self.folder / _RECORDS).exists()
+            refuse_existing([*self.targets(), *([self.path] if is_unwritten else [])])
         self.progress = saved or Progress(fingerprints)
         return saved is not None
 
@@ -129,11 +137,11 @@ class ResumableOutput:
         if not self.progress.problems:
             self.errors_path.unlink(missing_ok=True)
         elif (self.folder / _ERRORS).exists():
-            os.replace(self.folder / _ERRORS, self.errors_path)
+            put_in_place(self.folder / _ERRORS, self.errors_path)
         if self.output is not None:
             self._convert(self.output)
         elif (self.folder / _RECORDS).exists():
-            os.replace(self.folder / _RECORDS, self.path)
+            put_in_place(self.folder / _RECORDS, self.path)
         self._clear()
 
     def _convert(self, output: Output) -> None:
@@ -148,12 +156,19 @@ class ResumableOutput:
         try:
             fields = json.loads((self.folder / _PROGRESS).read_bytes())
             saved = Progress(**fields | {"position": Position(*fields["position"])})
-            changed = [key for key in fingerprints if saved.fingerprints[key] != fingerprints[key]]
+            changed = [
+                key for key, now in fingerprints.items() if saved.fingerprints.get(key) != now
+            ]
             is_whole = self._is_whole(saved)
-        except (ValueError, TypeError, KeyError, FileNotFoundError):
+        except (ValueError, TypeError, KeyError, AttributeError, FileNotFoundError):
             is_whole = False
         if not is_whole:
             raise UserError(f"{self.folder} is damaged. Start again with --force.")
+        if PROGRAM in changed:
+            raise UserError(
+                f"{self.folder} was begun by another version of span_ner. Finish it with that "
+                "version, or start again with --force."
+            )
         if changed:
             raise UserError(
                 f"{self.folder} cannot be resumed: {' and '.join(changed)} changed after "

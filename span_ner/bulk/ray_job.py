@@ -3,15 +3,14 @@
 Both steps give the same result when repeated, so Ray can replace a process that dies.
 """
 
-import argparse
 import contextlib
-import inspect
 import logging
 import os
 import pickle
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pyarrow
@@ -21,9 +20,13 @@ from ray.data.exceptions import ExecutionTimeoutError
 
 from span_ner.bulk.chunks import Job, Position, TaggedChunk
 from span_ner.bulk.finishing import Finishing
+from span_ner.common.devices import one_device
 from span_ner.common.packages import import_packages
 from span_ner.errors import UserError
 from span_ner.loading import load
+from span_ner.runtime.folder import is_exported, read_manifest
+from span_ner.runtime.sessions import may_use_gpu
+from span_ner.storage.hub import find_model
 from span_ner.tagger import Tagger
 
 logger = logging.getLogger(__name__)
@@ -32,20 +35,16 @@ MAX_FAILED_STARTS = 5  # workers in a row that die as they start
 
 
 def tag_on_ray(
-    job: Job, start: Position, args: argparse.Namespace
+    job: Job, start: Position, model: dict[str, Any], workers: int | None
 ) -> Generator[TaggedChunk, None, None]:
-    """`args` has the flags of `allennlp tag`. Ray must be connected."""
+    """`model` has the arguments of `load`. Ray must be connected."""
     _configure(ray.data.DataContext.get_current())
     resources = ray.cluster_resources()
-    device = str(args.device or os.environ.get("SPAN_NER_DEVICE") or "auto")
-    on_gpus = device not in ("cpu", "-1", "mps") and resources.get("GPU", 0) >= 1
-    available = int(resources.get("GPU" if on_gpus else "CPU", 0))
-    workers = args.ray_workers or max(available, 1)
+    device, on_gpus = worker_device(model["model"], model.get("device"), resources.get("GPU", 0))
+    workers = workers or max(int(resources.get("GPU" if on_gpus else "CPU", 0)), 1)
     logger.info("Tagging on Ray, with %d %s workers.", workers, "GPU" if on_gpus else "CPU")
-    # A worker sees only the GPU that Ray gives it.
-    flags = vars(args) | {"device": "0" if on_gpus else device}
-    model = {name: flags[name] for name in inspect.signature(load).parameters if name in flags}
-    source = _Chunks(replace(job, finishing=Finishing()), start, args.include_package)
+    model = model | {"device": device}
+    source = _Chunks(replace(job, finishing=Finishing()), start, model.get("include_package", []))
     chunks = ray.data.read_datasource(source, override_num_blocks=1, num_cpus=0)
     tagged = chunks.map_batches(
         _Worker,
@@ -66,6 +65,17 @@ def tag_on_ray(
     except (ray.exceptions.RayError, ExecutionTimeoutError) as error:
         cause = str(error).strip().splitlines()[-1]
         raise UserError(f"Ray gave up: {cause}\nRun the same command to go on.") from error
+
+
+def worker_device(model: str | Path, device: str | int | None, gpus: float) -> tuple[str, bool]:
+    """The device that a worker is told, and whether Ray gives it a GPU, the only one it sees."""
+    name = one_device(device)
+    if name in ("cpu", "mps") or gpus < 1:
+        return name, False
+    if name != "auto":
+        return "0", True
+    path = find_model(model)
+    return "auto", not is_exported(path) or may_use_gpu(read_manifest(path).int8)
 
 
 def _configure(context: Any) -> None:

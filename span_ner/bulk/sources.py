@@ -24,7 +24,7 @@ class InputSettings:
 
 
 def find_sources(
-    paths: Sequence[str],
+    paths: Sequence[str | Path],
     settings: InputSettings,
     notes: Notes,
     leave_out: Sequence[Path] = (),
@@ -38,11 +38,9 @@ def find_sources(
     own = {path.resolve() for path in leave_out}
     notes.on_bad = notes.on_bad or (lambda _: None)  # it is reported when the file is read
     sources: list[DataFile] = []
-    for name in map(str, paths):
+    for name in paths:
         given = locate_input(name, settings.format, replace(settings.options, texts_only=True))
         path, pipe = given.path, None
-        if path.resolve() in own:
-            raise UserError(f"{path} is both an input and the output. Name another output file.")
         if is_pipe(path):
             path, pipe = _copy_pipe(path, copies), path
         try:
@@ -69,7 +67,6 @@ def _copy_pipe(path: Path, copies: Path | None) -> Path:
             f"{path} is a stream, which cannot be resumed. Use allennlp predict, "
             "or name it, as in /dev/stdin or <(zcat texts.gz)."
         )
-    copies.mkdir(exist_ok=True)
     copy = Path(tempfile.mkdtemp(dir=copies), path.name)
     with open_bytes(path) as pipe, copy.open("wb") as target:
         shutil.copyfileobj(pipe, target)

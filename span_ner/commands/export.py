@@ -3,13 +3,15 @@
 import argparse
 from pathlib import Path
 
-from span_ner.corpora.sources import read_input
+from span_ner.common.outputs import guard_outputs
+from span_ner.corpora.sources import locate_input
 from span_ner.errors import UserError
 from span_ner.export.destination import check_destination
 from span_ner.formats import add_read_arguments, read_options
 from span_ner.runtime.folder import is_exported
 from span_ner.runtime.sessions import import_extra
 from span_ner.storage.hub import find_model
+from span_ner.storage.model_files import model_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,24 +37,27 @@ def run(args: argparse.Namespace) -> None:
     model = find_model(args.model)
     if is_exported(model):
         raise UserError(f"{args.model} is an export already. Give the archive or the run folder.")
-    documents = []
+    source = None
     if args.check_data:
-        documents = list(read_input(args.check_data, args.format, read_options(args)))
-        if not any(document.text.strip() for document in documents):
+        source = locate_input(args.check_data, args.format, read_options(args))
+    inputs = [*model_inputs(model, args.weights_file), *(source.files if source else ())]
+    with guard_outputs([folder], inputs):
+        documents = list(source.read()) if source else []
+        if source and not any(document.text.strip() for document in documents):
             raise UserError(f"{args.check_data} holds no text to check on. Name another file.")
 
-    from span_ner.export.exporting import export_model
+        from span_ner.export.exporting import export_model
 
-    comparison = export_model(
-        model,
-        folder,
-        int8=args.int8,
-        documents=documents,
-        force=args.force,
-        include_package=args.include_package,
-        overrides=args.overrides,
-        weights_file=args.weights_file,
-    )
+        comparison = export_model(
+            model,
+            folder,
+            int8=args.int8,
+            documents=documents,
+            force=args.force,
+            include_package=args.include_package,
+            overrides=args.overrides,
+            weights_file=args.weights_file,
+        )
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     print(f"Exported to {folder}: {size / 1e6:,.1f} MB, {'int8' if args.int8 else 'fp32'}.")
     print(comparison.describe())

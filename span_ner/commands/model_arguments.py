@@ -41,17 +41,21 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--file-friendly-logging", action="store_true", help="show no progress bar")
 
 
+def model_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The arguments of `load`, but for the model."""
+    return {
+        "device": args.device,
+        "threshold": args.threshold,
+        "flat": args.flat,
+        "batch_size": args.batch_size,
+        "include_package": args.include_package,
+        "overrides": args.overrides,
+        "weights_file": args.weights_file,
+        "line_breaks": getattr(args, "line_breaks", None),  # `serve` has no reader to carry it
+    }
+
+
 def load_tagger(args: argparse.Namespace) -> "Tagger":
     from span_ner.loading import load
 
-    return load(
-        args.model,
-        device=args.device,
-        threshold=args.threshold,
-        flat=args.flat,
-        batch_size=args.batch_size,
-        include_package=args.include_package,
-        overrides=args.overrides,
-        weights_file=args.weights_file,
-        line_breaks=getattr(args, "line_breaks", None),  # `serve` has no reader to carry it
-    )
+    return load(args.model, **model_options(args))

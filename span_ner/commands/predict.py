@@ -8,14 +8,15 @@ from pathlib import Path
 
 from span_ner.bulk.finishing import Finishing
 from span_ner.commands.model_arguments import add_model_arguments, load_tagger
+from span_ner.common.outputs import guard_outputs
 from span_ner.corpora.sources import Source, locate_input
 from span_ner.document import Document
-from span_ner.errors import UserError
 from span_ner.formats import Notes, add_read_arguments, read_options
 from span_ner.formats.files.json_files import json_line
 from span_ner.formats.standard.record import to_record
-from span_ner.formats.terms.lists import add_terms_argument, read_terms
-from span_ner.formats.writing import add_write_arguments, choose_output
+from span_ner.formats.terms.lists import add_terms_argument, read_terms, term_files
+from span_ner.formats.writing import Output, add_write_arguments, choose_output
+from span_ner.storage.model_files import model_inputs
 
 ALLENNLP_FLAGS = (
     "--predictor",
@@ -44,15 +45,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    source, notes = _source(args), Notes()
-    if args.output_file and Path(args.output_file).resolve() == source.path.resolve():
-        raise UserError(f"{args.output_file} is the input. Name another output file.")
-    output = choose_output(args, args.output_file or "-")
+    source, target = _source(args), args.output_file or "-"
+    output = choose_output(args, target)
+    inputs = [*source.files, *term_files(args.terms), *model_inputs(args.model, args.weights_file)]
+    with guard_outputs(output.targets(target), inputs):
+        _predict(args, source, output)
+
+
+def _predict(args: argparse.Namespace, source: Source, output: Output) -> None:
+    notes = Notes()
     options = read_options(args)
     finishing = Finishing(options, read_terms(args.terms, options), args.flat)
     tagger = load_tagger(args)
     output.check_labels(finishing.labels(tagger.labels))
-    texts = _read(source, notes, with_ids=output.format != "record")
+    texts = _read(source, notes, output, args.output_file or "-")
     documents: Iterable[Document] = map(finishing, tagger.pipe(texts))
     try:
         if output.format == "record" and not args.silent:
@@ -79,12 +85,13 @@ def _source(args: argparse.Namespace) -> Source:
     return locate_input(args.input, args.format, options)
 
 
-def _read(source: Source, notes: Notes, with_ids: bool) -> Iterator[Document]:
-    """Without `with_ids`, the record of a line has only its text and entities."""
-    for file, _, document in source.read_with_places(notes):
-        if file.format == "text" and file.options.lines and not with_ids:
-            document.id = None
-        yield document
+def _read(source: Source, notes: Notes, output: Output, path: str) -> Iterator[Document]:
+    """The record of a line has only its text and entities."""
+    with_ids = output.needs_ids(path)
+    for placed in source.read_with_places(notes):
+        if output.format == "record" and placed.file.format == "text" and placed.file.options.lines:
+            placed.document.id = None
+        yield placed.with_id() if with_ids else placed.document
 
 
 def _printed(documents: Iterable[Document]) -> Iterator[Document]:

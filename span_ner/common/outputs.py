@@ -45,14 +45,19 @@ def guard_outputs(outputs: Paths, inputs: Paths, *, force: bool = True) -> Itera
     existing = {identity: path for path in targets if (identity := _identity(path))}
     for source in _named(inputs) if existing else ():
         _check_input(source, existing)
-    for path in () if force else existing.values():
-        if not is_stream(path) and (path.is_file() or any(path.iterdir())):
-            raise UserError(f"{path} exists. Name another output, or replace it with --force.")
+    if not force:
+        refuse_existing(targets)
     token = _guard.set(_Guard(existing))
     try:
         yield
     finally:
         _guard.reset(token)
+
+
+def refuse_existing(outputs: Iterable[Path]) -> None:
+    for path in outputs:
+        if path.exists() and not is_stream(path) and (path.is_file() or any(path.iterdir())):
+            raise UserError(f"{path} exists. Name another output, or replace it with --force.")
 
 
 def note_input(path: str | Path) -> None:

@@ -24,8 +24,17 @@ class Source:
     format: str | None
     options: ReadOptions
 
+    @property
+    def files(self) -> list[Path]:
+        """The data, and the files that its options name."""
+        named = (self.options.label_names, self.options.split_lists)
+        return [self.path, *(Path(name) for name in named if isinstance(name, str))]
+
     def read(self, notes: Notes | None = None) -> Iterator[Document]:
         return read_documents(self.path, self.format, self.options, notes)
+
+    def read_with_ids(self, notes: Notes) -> Iterator[Document]:
+        return (placed.with_id() for placed in self.read_with_places(notes))
 
     def read_with_places(self, notes: Notes) -> Iterator[PlacedDocument]:
         reader = TextReader if self.options.texts_only else CorpusReader

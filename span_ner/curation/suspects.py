@@ -34,7 +34,7 @@ class Suspect:
         """A document with no id goes by its number, from 1."""
         document = documents[self.document]
         return {
-            "id": self.document + 1 if document.id is None else document.id,
+            "id": document.id,
             "start": self.start,
             "end": self.end,
             "text": document.text[self.start : self.end],

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from span_ner.common.outputs import atomic_folder
+from span_ner.common.scratch import clear_abandoned
 from span_ner.errors import UserError
 from span_ner.runtime.folder import is_exported
 
@@ -16,6 +17,7 @@ _EXPORTED_NAME = re.compile(
 
 
 def check_destination(folder: Path, force: bool) -> None:
+    clear_abandoned(folder.resolve())  # it may bring back an export that a kill left set aside
     if not folder.exists():
         return
     if not folder.is_dir():

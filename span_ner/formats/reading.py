@@ -39,6 +39,12 @@ class PlacedDocument(NamedTuple):
     place: str
     document: Document
 
+    def with_id(self) -> Document:
+        """Where an output needs an id, a document that has none is known by its place."""
+        if self.document.id is None:
+            self.document.id = self.place
+        return self.document
+
 
 class InputReader(ABC):
     """Finds the files that a path names, and reads them. `format` is the user's choice."""

@@ -17,6 +17,7 @@ from span_ner.errors import UserError
 from span_ner.formats.files.table_writers import TABLE_SUFFIXES, table_writer
 from span_ner.formats.format import WRITERS, format_for_output
 from span_ner.formats.shared.notes import Notes, quote
+from span_ner.formats.tools.label_studio import config_path
 
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
 
@@ -37,6 +38,26 @@ class Output:
 
     format: str
     redact_labels: tuple[str, ...] | None = None
+
+    @classmethod
+    def for_file(cls, path: str | Path) -> "Output":
+        """The format that the name's suffix asks for."""
+        _check_table_name(Path(path))
+        return cls(format_for_output(Path(path)))
+
+    def targets(self, path: str | Path) -> list[Path]:
+        """All that writing to `path` makes. A folder that is in use is refused."""
+        path = Path(path)
+        if _target_kind(path, self.format) == "folder":
+            _check_new_folder(path)
+        elif path.is_dir():
+            raise UserError(f"{path} is a folder. Name a file to write.")
+        has_config = self.format == "label-studio" and str(path) != "-"
+        return [path, config_path(path)] if has_config else [path]
+
+    def needs_ids(self, path: str | Path) -> bool:
+        """Nothing else ties a table's row to its document."""
+        return _target_kind(Path(path), self.format) == "table"
 
     def write(self, documents: Iterable[Document], path: str | Path, notes: Notes) -> None:
         with self.open(path, notes) as write:
@@ -131,7 +152,8 @@ def open_target(path: Path, format: str) -> Iterator[Any]:
     if kind == "table":
         _check_table_name(path)
     if kind == "folder":
-        with _new_folder(path) as folder:
+        _check_new_folder(path)
+        with atomic_folder(path) as folder:
             yield folder
         return
     with ExitStack() as stack:
@@ -150,10 +172,7 @@ def open_target(path: Path, format: str) -> Iterator[Any]:
         yield table_writer(stream, _suffix(path)) if kind == "table" else stream
 
 
-@contextmanager
-def _new_folder(path: Path) -> Iterator[Path]:
-    """Make a folder. People correct its files in place, so none is ever overwritten."""
+def _check_new_folder(path: Path) -> None:
+    """People correct a folder's files in place, so none is ever replaced."""
     if str(path) == "-" or (path.exists() and (not path.is_dir() or any(path.iterdir()))):
         raise UserError(f"{path} must be a new or empty folder, so that no annotation is lost.")
-    with atomic_folder(path) as folder:
-        yield folder

@@ -1,12 +1,10 @@
 """Finds the torch device that a name stands for."""
 
 import logging
-import os
-import re
 
 import torch
 
-from span_ner.common.devices import check_device_name
+from span_ner.common.devices import one_device, thread_count
 from span_ner.errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -18,16 +16,15 @@ _OLD_DRIVER = (
 
 
 def torch_device(device: str | int | None = None) -> str:
-    """Torch's name for one device that is present. None means `SPAN_NER_DEVICE`, or `auto`."""
-    if device is None:
-        device = os.environ.get("SPAN_NER_DEVICE") or "auto"
-    name = re.sub(r"^cuda(:|$)", lambda match: "" if match[1] else "0", str(device))
-    name = check_device_name(name).split(",")[0].strip()
+    """Torch's name for one device that is present. It also keeps torch within the CPU's quota."""
+    name = one_device(device)
+    if torch.get_num_threads() > (threads := thread_count()):  # torch counts the host's cores
+        torch.set_num_threads(threads)
     if name == "auto":
         if _has_unusable_gpu():
             logger.warning(f"{_OLD_DRIVER.format(torch.version.cuda)} Using the CPU.")
         return "cuda:0" if torch.cuda.is_available() else "cpu"
-    if name in ("cpu", "-1"):
+    if name == "cpu":
         return "cpu"
     mend = "Use the CPU with SPAN_NER_DEVICE=cpu or --cuda-device -1."
     if name == "mps":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from span_ner.common.devices import thread_count
 from span_ner.processing.batching import labelled_spans, piece_arrays, sentence_groups
 from span_ner.processing.decoders import Decoder, HasDecoder
 from span_ner.processing.decoding import ScoredSpan
@@ -28,7 +29,7 @@ from span_ner.runtime.folder import (
     read_manifest,
 )
 from span_ner.runtime.plugins import import_decoder
-from span_ner.runtime.sessions import CPU, Graph, choose_provider, thread_count
+from span_ner.runtime.sessions import CPU, Graph, choose_provider
 from span_ner.runtime.word_inputs import load_word_inputs
 from span_ner.tagger import POOL_BATCHES
 

@@ -1,14 +1,15 @@
-"""ONNX Runtime's sessions: which device, and how many threads."""
+"""ONNX Runtime's sessions, and the device that they run on."""
 
 import importlib
-import os
-import re
+import logging
 from pathlib import Path
 from typing import Any
 
-from span_ner.common.devices import check_device_name
+from span_ner.common.devices import one_device
 from span_ner.common.telemetry import disable_telemetry, is_telemetry_disabled
 from span_ner.errors import UserError
+
+logger = logging.getLogger(__name__)
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
@@ -31,18 +32,14 @@ def import_extra(name: str) -> Any:
 
 def choose_provider(device: str | int | None, int8: bool) -> Provider:
     """The execution provider for a device. None means `SPAN_NER_DEVICE`, or `auto`."""
-    if device is None:
-        device = os.environ.get("SPAN_NER_DEVICE") or "auto"
-    name = re.sub(r"^cuda(:|$)", lambda match: "" if match[1] else "0", str(device))
-    name = check_device_name(name).split(",")[0].strip()
-    has_cuda = CUDA in import_extra("onnxruntime").get_available_providers()
-    if name in ("cpu", "-1") or (name == "auto" and (int8 or not has_cuda)):
+    name = one_device(device)
+    if name == "cpu" or (name == "auto" and not (may_use_gpu(int8) and _gpu_starts())):
         return CPU, {}
     if name == "mps":
         raise UserError(f"Exports do not run on mps. {_USE_CPU}, or load the archive.")
     if int8:
         raise UserError(f"Int8 does not run on a GPU. {_USE_CPU}, or export without --int8.")
-    if not has_cuda:
+    if not may_use_gpu(int8):
         raise UserError(
             f"GPU {name} was asked for, but this ONNX Runtime has no CUDA provider. {_USE_CPU}, "
             "or install onnxruntime-gpu in place of onnxruntime."
@@ -50,14 +47,23 @@ def choose_provider(device: str | int | None, int8: bool) -> Provider:
     return CUDA, {"device_id": 0 if name == "auto" else int(name), "use_tf32": 0}
 
 
-def thread_count() -> int:
-    """The threads to use: `OMP_NUM_THREADS`, which ONNX Runtime ignores, or one a usable core."""
-    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if wanted.isdecimal() and int(wanted) > 0:
-        return int(wanted)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def may_use_gpu(int8: bool) -> bool:
+    """ONNX Runtime lists the providers that it was built with, whatever the machine has."""
+    return not int8 and CUDA in import_extra("onnxruntime").get_available_providers()
+
+
+def _gpu_starts() -> bool:
+    """Only a session tells. With no driver it raises; with no CUDA libraries it takes the CPU."""
+    onnxruntime = import_extra("onnxruntime")
+    tiny_graph = import_extra("onnxruntime.datasets").get_example("sigmoid.onnx")
+    try:
+        session = onnxruntime.InferenceSession(tiny_graph, None, [CUDA, CPU], enable_fallback=0)
+        if session.get_providers()[0] == CUDA:
+            return True
+    except Exception as error:  # its exceptions have no base class of their own
+        logger.debug("%s", error)
+    logger.info("ONNX Runtime can start no GPU. Using the CPU.")
+    return False
 
 
 class Graph:
@@ -75,13 +81,14 @@ class Graph:
         # On a CPU, SkipLayerNormalization is far slower than Add and LayerNormalization.
         unwanted = ["SkipLayerNormFusion"] if provider[0] == CPU else []
         try:
+            # Its fallback to the CPU would be announced on standard output, among the results.
             self.session = onnxruntime.InferenceSession(
-                str(path), options, providers, disabled_optimizers=unwanted
+                str(path), options, providers, disabled_optimizers=unwanted, enable_fallback=0
             )
         except Exception as error:  # its exceptions have no base class of their own
+            mend = _USE_CPU if provider[0] == CUDA else "Upgrade onnxruntime, or export it again"
             raise UserError(
-                f"ONNX Runtime {onnxruntime.__version__} cannot load {path}: {error}\n"
-                "Upgrade onnxruntime, or export the model again."
+                f"ONNX Runtime {onnxruntime.__version__} cannot load {path}: {error}\n{mend}."
             ) from error
         if self.session.get_providers()[0] != provider[0]:  # it falls back with only a warning
             raise UserError(

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 _RUN_FILES = ("config.json", "best.th", "weights.th", "assets/**/*", "vocabulary/*.txt")
+_EXPORT_FILES = ("export.json", "tokenizer.json", "*.onnx", "*.weights", "words_*/*")
 
 
 def model_files(model: Path) -> list[Path]:
@@ -14,6 +15,12 @@ def model_files(model: Path) -> list[Path]:
     elif (model / "model.tar.gz").is_file():
         found = [model / "model.tar.gz"]
     else:
-        results = (".jsonl", ".log", ".txt", ".html", ".md")
-        found = [path for path in model.iterdir() if path.suffix not in results]
+        found = [path for pattern in _EXPORT_FILES for path in model.glob(pattern)]
     return sorted(path for path in found if path.is_file())
+
+
+def model_inputs(model: str | Path, weights_file: str | None = None) -> list[Path]:
+    """What no output may replace. A model that is fetched lies in the cache, out of the way."""
+    path = Path(model).expanduser()
+    files = [*model_files(path), path / "model.tar.gz"] if path.exists() else []
+    return [*files, Path(weights_file)] if weights_file else files

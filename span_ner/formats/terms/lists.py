@@ -55,9 +55,17 @@ def read_terms(names: Sequence[str] | None, options: ReadOptions) -> Terms | Non
     return terms
 
 
-def _read(name: str, notes: Notes) -> Iterator[tuple[str, str]]:
+def term_files(names: Sequence[str] | None) -> list[Path]:
+    return [_label_and_file(name)[1] for name in names or ()]
+
+
+def _label_and_file(name: str) -> tuple[str, Path]:
     label, _, file = ("", "", name) if Path(name).exists() else name.partition("=")
-    label, path = (label.strip(), Path(file)) if file else ("", Path(name))
+    return (label.strip(), Path(file)) if file else ("", Path(name))
+
+
+def _read(name: str, notes: Notes) -> Iterator[tuple[str, str]]:
+    label, path = _label_and_file(name)
     if not path.exists() or path.is_dir():
         raise UserError(f"{path} is no file. Check --terms.")
     with ExitStack() as stack:

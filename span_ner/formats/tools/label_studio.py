@@ -190,10 +190,14 @@ def write(
     if beside is None or str(beside) == "-":
         logger.warning("The labelling config follows. %s\n%s", mend, config)
         return
-    path = beside.with_name(Path(beside.name.removesuffix(".gz")).stem + CONFIG_SUFFIX)
+    path = config_path(beside)
     with atomic_write(path, binary=True) as file:
         file.write(config.encode("utf-8", "xmlcharrefreplace"))
     logger.info("Wrote the labelling config to %s. %s", path, mend)
+
+
+def config_path(tasks: Path) -> Path:
+    return tasks.with_name(Path(tasks.name.removesuffix(".gz")).stem + CONFIG_SUFFIX)
 
 
 def labelling_config(labels: Iterable[str]) -> str:

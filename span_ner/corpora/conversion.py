@@ -1,0 +1,145 @@
+"""What `allennlp convert` does: writes data in another format, whole or split."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from span_ner.common.outputs import guard_outputs
+from span_ner.corpora.sources import locate_input
+from span_ner.corpora.splitting import parse_shares, split_documents
+from span_ner.document import Document, outermost
+from span_ner.errors import UserError
+from span_ner.formats import WRITERS, Notes, ReadOptions, read_texts
+from span_ner.formats.shared.losses import describe
+from span_ner.formats.shared.options import SPLITS
+from span_ner.formats.terms.lists import read_terms, term_files
+from span_ner.formats.writing import Output
+
+logger = logging.getLogger(__name__)
+
+
+def convert(
+    data: str | Path,
+    output: str | Path,
+    *,
+    format: str | None = None,
+    options: ReadOptions | None = None,
+    to: Output | None = None,
+    split: str | None = None,
+    seed: int | None = None,
+    flat: bool = False,
+    terms: Sequence[str] = (),
+    force: bool = False,
+) -> list[Path]:
+    """Returns the files that it wrote. The arguments are the command's flags."""
+    output = Path(output)
+    to = to or Output.for_file(output)
+    source = locate_input(data, format, options)
+    shares = parse_shares(split) if split else None
+    paths = _split_paths(output, shares, to.format) if shares else {"": output}
+    targets = [target for path in paths.values() for target in to.targets(path)]
+    earlier = _earlier_split(paths, to.format) if shares and force else {}
+    notes = Notes()
+    with guard_outputs(targets, [*source.files, *term_files(terms)], force=force):
+        with_ids = to.needs_ids(next(iter(paths.values())))
+        documents = source.read_with_ids(notes) if with_ids else source.read(notes)
+        if flat:
+            documents = (_flattened(document, notes) for document in documents)
+        if matcher := read_terms(terms, source.options):
+            documents = (matcher.annotate(document, flat) for document in documents)
+        try:
+            parts = _split(list(documents), shares, seed, earlier) if shares else {"": documents}
+            counts = _write(parts, paths, to, notes, data)
+        finally:
+            notes.log()
+    for name, count in counts.items():
+        summary = f"{count['documents']:,} documents with {count['entities']:,} entities"
+        logger.info("Wrote %s to %s, as %s.", summary, paths[name], to.format)
+    if not any(count["entities"] for count in counts.values()):
+        if terms:
+            logger.warning("Found none of the terms in %s.", data)
+        elif not source.options.texts_only:
+            logger.warning(
+                "Found no entity in %s. If it has some, name its format with --from, or its keys "
+                "and columns with the options of docs/formats.md.",
+                data,
+            )
+    return list(paths.values())
+
+
+def _split_paths(folder: Path, shares: dict[str, float], format: str) -> dict[str, Path]:
+    if str(folder) == "-" or folder.is_file():
+        raise UserError(f"--split writes several files, and {folder} is no folder. Name a folder.")
+    paths = {split: folder / f"{split}{WRITERS[format].suffix}" for split in SPLITS}
+    for split, path in paths.items():
+        if split not in shares and path.exists():
+            raise UserError(
+                f"{path} is left from another split, and would share documents with this one. "
+                "Remove it, or write to another folder."
+            )
+    return {split: paths[split] for split in shares}
+
+
+def _earlier_split(paths: dict[str, Path], format: str) -> dict[str, list[str]]:
+    """The texts of the files that will be replaced. A table of entities has none."""
+    if format in ("table", "redacted"):
+        return {}
+    lenient = Notes(on_bad=lambda _: None)
+    texts = {}
+    for name, path in paths.items():
+        if path.is_file() and path.stat().st_size:
+            try:
+                texts[name] = [
+                    document.text for document in read_texts(path, format, None, lenient)
+                ]
+            except UserError as error:
+                logger.warning("Cannot keep the texts of %s where they were: %s", path, error)
+    return texts
+
+
+def _split(
+    documents: list[Document],
+    shares: dict[str, float],
+    seed: int | None,
+    earlier: dict[str, list[str]],
+) -> dict[str, Iterable[Document]]:
+    """To give a seed, and no new text, is to ask for another split."""
+    known = {text for texts in earlier.values() for text in texts}
+    if seed is not None and all(document.text in known for document in documents):
+        earlier = {}
+    elif known:
+        logger.info("Texts that were split before stay there. A new folder gets a fresh split.")
+    return {**split_documents(documents, shares, seed or 0, earlier)}
+
+
+def _flattened(document: Document, notes: Notes) -> Document:
+    kept = outermost(document.entities)
+    if inner := sorted(set(document.entities) - set(kept), key=lambda entity: entity.key):
+        notes.skip("inner and crossing entities", describe(document, inner[0]), len(inner))
+    return replace(document, entities=kept)
+
+
+def _write(
+    parts: dict[str, Iterable[Document]],
+    paths: dict[str, Path],
+    to: Output,
+    notes: Notes,
+    data: str | Path,
+) -> dict[str, Counter[str]]:
+    """No part appears until all are written."""
+
+    def counted(name: str) -> Iterator[Document]:
+        for document in parts[name]:
+            counts[name].update(documents=1, entities=len(document.entities))
+            yield document
+        if not counts[name]:
+            raise UserError(f"{data} holds no document, so nothing was written. Check the file.")
+
+    counts: dict[str, Counter[str]] = {name: Counter() for name in parts}
+    with ExitStack() as stack:
+        for name in parts:
+            stack.enter_context(to.open(paths[name], notes))(counted(name))
+    return counts
