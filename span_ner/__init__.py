@@ -8,6 +8,7 @@ from span_ner.document import Document, Entity, Sentence
 from span_ner.errors import UserError
 
 if TYPE_CHECKING:
+    from span_ner.evaluating import evaluate
     from span_ner.formats.standard.redacted import redact
     from span_ner.formats.standard.table import to_dataframe
     from span_ner.loading import load
@@ -19,12 +20,14 @@ __all__ = [
     "Sentence",
     "Tagger",
     "UserError",
+    "evaluate",
     "load",
     "redact",
     "to_dataframe",
 ]
 
 _IMPORTED_ON_USE = {
+    "evaluate": "evaluating",
     "load": "loading",
     "Tagger": "tagger",
     "redact": "formats.standard.redacted",

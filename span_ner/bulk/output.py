@@ -48,9 +48,8 @@ class ResumableOutput:
     def __init__(self, path: str | Path, force: bool = False, output: Output | None = None) -> None:
         self.path, self.force = Path(path), force
         self.output = None if output is None or output.format == "record" else output
-        if self.path.is_dir() and not (
-            self.output and WRITERS[self.output.format].target == "folder"
-        ):
+        makes_folder = self.output and WRITERS[self.output.format].target == "folder"
+        if self.path.is_dir() and not makes_folder:
             raise UserError(f"{path} is a folder. Name a file to write.")
         if is_stream(self.path):
             raise UserError(f"{path} is a stream, which cannot be resumed. Use allennlp predict.")

@@ -81,9 +81,8 @@ def tag_files(
             flat = model_options.get("flat", False)
             finishing = Finishing(options, read_terms(terms, options), flat)
             converts = saved.output is not None
-            job = Job(
-                sources, settings, chunk_characters, converts or with_text, converts, finishing
-            )
+            with_text = with_text or converts
+            job = Job(sources, settings, chunk_characters, with_text, converts, finishing)
             if saved.start(fingerprints(job, model_options)):
                 logger.info("Going on after %s documents.", f"{saved.progress.documents:,}")
             if saved.progress.position.source < len(sources):

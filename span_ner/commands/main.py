@@ -1,6 +1,7 @@
 """The `allennlp` script. It imports AllenNLP only for a command that needs it."""
 
 import argparse
+import difflib
 import errno
 import importlib
 import logging
@@ -73,10 +74,10 @@ def _dispatch(arguments: list[str]) -> int:
     if name == "--version":
         print(distribution.describe_version())
         return 0
-    if name in TRAINING_COMMANDS or name not in COMMANDS:
-        distribution.require_full_install(f"allennlp {name}")
     if name not in COMMANDS:
-        return _run_allennlp(arguments)
+        return _run_other(name, arguments)
+    if name in TRAINING_COMMANDS:
+        distribution.require_full_install(f"allennlp {name}")
 
     module = importlib.import_module(f"span_ner.commands.{name.replace('-', '_')}")
     if {word.partition("=")[0] for word in arguments} & set(getattr(module, "ALLENNLP_FLAGS", ())):
@@ -121,6 +122,25 @@ def _usage() -> str:
         "AllenNLP's other commands, such as find-lr, count-instances and build-vocab, and\n"
         "those of your plugins, work as in AllenNLP."
     )
+
+
+def _run_other(name: str, arguments: list[str]) -> int:
+    """A command of AllenNLP's or of a plugin's, or else a mistyped one."""
+    others = []
+    if not distribution.is_runtime_only():
+        from span_ner.commands.stock import allennlp_commands
+
+        others = sorted(set(allennlp_commands()) - set(COMMANDS))
+    if name in others:
+        return _run_allennlp(arguments)
+    close = difflib.get_close_matches(name, [*COMMANDS, *others], n=1)
+    if not close:
+        distribution.require_full_install(f"allennlp {name}")
+    hint = f" Did you mean {close[0]}?" if close else ""
+    lines = [f"error: There is no command {name!r}.{hint}", f"The commands: {', '.join(COMMANDS)}."]
+    lines += [f"AllenNLP's others: {', '.join(others)}."] if others else []
+    print(*lines, sep="\n", file=sys.stderr)
+    return 2
 
 
 def _run_allennlp(arguments: list[str]) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 import allennlp.commands
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.file_utils import cached_path
+from allennlp.common.plugins import import_plugins
 
 from span_ner.commands.config_arguments import add_mixin_arguments, read_config
 from span_ner.common.scratch import scratch_folder
@@ -16,6 +17,12 @@ from span_ner.loading import import_components
 from span_ner.training.checks import check_devices, drop_gpu_settings
 
 CONFIG_COMMANDS = ("build-vocab", "count-instances", "find-lr")
+
+
+def allennlp_commands() -> list[str]:
+    """Its own, and those of the user's plugins."""
+    import_plugins()
+    return allennlp.commands.Subcommand.list_available()
 
 
 def run_allennlp(arguments: list[str]) -> int:

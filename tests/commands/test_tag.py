@@ -165,7 +165,7 @@ def test_refuses_to_resume_another_job(tag, trained, monkeypatch, capsys, change
     "flags, output, message",
     [
         (["missing.txt"], "out.jsonl", "missing.txt does not exist"),
-        (["corpus.jsonl", "--force"], "corpus.jsonl", "both an input and the output"),
+        (["corpus.jsonl", "--force"], "corpus.jsonl", "is an input"),
         (["corpus.jsonl"], ".", "is a folder"),
         (["-"], "out.jsonl", "allennlp predict"),
         (["killer.py"], "out.jsonl", "--from text"),

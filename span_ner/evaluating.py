@@ -1,0 +1,133 @@
+"""What `allennlp evaluate` does: scores a model on annotated data, and writes what was asked."""
+
+import json
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from span_ner.common.outputs import atomic_write, guard_outputs
+from span_ner.corpora.sources import locate_input, read_input
+from span_ner.document import Document
+from span_ner.errors import UserError
+from span_ner.formats import ReadOptions
+from span_ner.formats.files.json_files import write_json_lines
+from span_ner.formats.standard.record import to_record
+from span_ner.loading import import_components, load
+from span_ner.report import write_report
+from span_ner.runtime.backend import OnnxBackend
+from span_ner.scoring import evaluation
+from span_ner.storage.model_files import model_inputs
+from span_ner.tagger import Tagger
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ResultFiles:
+    """Where the scores, the predicted records and the report of one corpus go, if anywhere."""
+
+    scores: str | Path | None = None
+    predictions: str | Path | None = None
+    html: str | Path | None = None
+
+
+@dataclass
+class Result:
+    evaluation: evaluation.Evaluation
+    metrics: dict[str, Any]  # those that the model reported in training
+
+    def to_json(self) -> dict[str, Any]:
+        return self.evaluation.to_json() | self.metrics
+
+
+def evaluate(tagger: Tagger, data: str | Path | Iterable[Document]) -> dict[str, Any]:
+    """The scores, as `allennlp evaluate --json` prints them.
+
+    `data` is annotated data in any format, `corpus:NAME/SPLIT`, or documents.
+    """
+    if isinstance(data, str | Path):
+        return _score(tagger, _gold(read_input(data), data)).to_json()
+    return _score(tagger, _gold(data, "The data")).to_json()
+
+
+def evaluate_files(
+    model: str | Path,
+    data: Mapping[str, ResultFiles],
+    *,
+    format: str | None = None,
+    options: ReadOptions | None = None,
+    progress: bool = False,
+    **model_options: Any,
+) -> dict[str, Result]:
+    """`data` names each corpus, and the files for its results. `model_options` are for `load`."""
+    sources = {name: locate_input(name, format, options) for name in data}
+    inputs = [file for source in sources.values() for file in source.files]
+    inputs += model_inputs(model, model_options.get("weights_file"))
+    results = {}
+    with guard_outputs([file for files in data.values() for file in astuple(files)], inputs):
+        corpora = {name: _gold(source.read(), name) for name, source in sources.items()}
+        tagger = load(model, **model_options)
+        for name, documents in corpora.items():
+            packages = model_options.get("include_package", ())
+            results[name] = _score(tagger, documents, packages, progress)
+            _write(results[name], data[name], f"{model} on {name}")
+    return results
+
+
+def _gold(documents: Iterable[Document], name: object) -> list[Document]:
+    gold = list(documents)
+    if not any(document.entities for document in gold):
+        raise UserError(
+            f"{name} holds no entity to score against. To tag text, use allennlp predict."
+        )
+    return gold
+
+
+def _score(
+    tagger: Tagger, documents: list[Document], packages: Sequence[str] = (), progress: bool = False
+) -> Result:
+    result = evaluation.evaluate(tagger, documents, progress=progress)
+    if result.reach.unreachable:
+        logger.warning(result.reach.describe())
+    return Result(result, _model_metrics(tagger, documents, result, packages))
+
+
+def _write(result: Result, files: ResultFiles, title: str) -> None:
+    gold, predicted = result.evaluation.gold, result.evaluation.predicted
+    if files.scores:
+        with atomic_write(files.scores) as file:
+            file.write(json.dumps(result.to_json(), indent=2, ensure_ascii=False) + "\n")
+    if files.predictions:
+        with atomic_write(files.predictions) as file:
+            write_json_lines(map(to_record, predicted), file)
+    if files.html:
+        write_report(files.html, gold, predicted, title)
+        logger.info(f"Report: {files.html}")
+
+
+def _model_metrics(
+    tagger: Tagger,
+    documents: list[Document],
+    result: evaluation.Evaluation,
+    packages: Sequence[str],
+) -> dict[str, Any]:
+    """The metrics that the model reported in training, beside precision, recall and F1."""
+    backend: Any = tagger.backend
+    is_export = isinstance(backend, OnnxBackend)
+    if is_export and not backend.metric_configs:
+        return {}
+    try:
+        from span_ner.metrics.metric_list import MetricList
+        from span_ner.predictors.measuring import architecture_metrics, named_metrics
+
+        import_components(packages)
+        named = MetricList.from_configs(backend.metric_configs) if is_export else None
+    except (ImportError, UserError) as error:  # an export runs where its metrics cannot
+        logger.warning(f"The model's metrics are left out, as they cannot be built here: {error}")
+        return {}
+    own = {} if is_export else architecture_metrics(backend, documents, tagger.threshold)
+    taken = [*result.to_json(), *own]
+    named = named or backend.model.named_metrics
+    return own | named_metrics(named, backend.builder, result.gold, result.predicted, taken)
