@@ -38,7 +38,7 @@ def test_a_model_finds_the_errors_that_were_put_in(trained):
             changed["label"],
             right,
         ),
-        (2, removed["start"], removed["end"], removed["text"], None, removed["label"]),
+        ("data.jsonl:2", removed["start"], removed["end"], removed["text"], None, removed["label"]),
     }
     assert found[0]["doubt"] >= found[1]["doubt"] > 0.5
     page = Path("out.html").read_text()
@@ -75,7 +75,7 @@ def test_no_document_is_judged_by_a_model_that_trained_on_it(tiny_flags, monkeyp
         (["--folds=1"], "2 or more"),
         (["--folds=50"], "50 folds need"),
         (["--model=any", "--folds=3"], "trains nothing"),
-        ([f"--html={TINY_CORPUS}"], "three different files"),
+        ([f"--html={TINY_CORPUS}"], "is an input"),
         (["--texts-only"], "holds no entity"),
     ],
 )

@@ -13,7 +13,7 @@ def test_it_keeps_the_budget_and_fills_in_the_entities(trained, tmp_path, monkey
     texts = [document.text for document in read_documents(TINY_CORPUS)]
     records = [{"id": i, "text": text, "from": "mail"} for i, text in enumerate(texts * 2)]
     Path("pool.jsonl").write_text("\n".join(map(json.dumps, records)))
-    command = ["select", str(trained()), "pool.jsonl", "--output-file=next.jsonl"]
+    command = ["select", str(trained()), "pool.jsonl", "--output-file=next.jsonl", "--force"]
 
     assert main([*command, "--words=1000"]) == 0
     chosen = list(read_documents("next.jsonl"))

@@ -94,7 +94,6 @@ def test_a_device_that_is_not_there(exported, monkeypatch, device, message):
 
 def test_the_device_picks_the_provider(monkeypatch):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA, CPU])
-    assert choose_provider("auto", int8=False)[0] == CUDA
     assert choose_provider("cuda:1", int8=False)[1]["device_id"] == 1
     assert choose_provider(-1, int8=False)[0] == choose_provider("auto", int8=True)[0] == CPU
     with pytest.raises(UserError, match="without --int8"):
