@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from span_ner.formats.detection import columns, inline_tags, records, tags
+from span_ner.formats.detection.fixed_keys import has_spans
 from span_ner.formats.detection.sample import Sample
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
@@ -23,7 +25,12 @@ class Detector:
     recognise: Callable[[Sample], bool] | None = None
 
 
-DETECTORS: dict[str, Detector] = {}
+DETECTORS: dict[str, Detector] = {
+    "conll": Detector(columns.detect, columns.recognise),
+    "huggingface": Detector(tags.detect_huggingface),
+    "inline-tags": Detector(inline_tags.detect, inline_tags.recognise),
+    "spans": Detector(records.detect, lambda sample: has_spans(sample, detect_options)),
+}
 
 
 def detect_options(path: Path, format: str, options: ReadOptions, notes: Notes) -> ReadOptions:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 Row = list[str]
@@ -22,7 +22,7 @@ def split_at_tabs(line: str) -> Row:
     return [field.strip(" ") for field in fields] if " " in line else fields
 
 
-def _split_as_csv(delimiter: str) -> Splitter:
+def split_as_csv(delimiter: str) -> Splitter:
     def split(line: str) -> Row:
         line = line.rstrip(" \t" + delimiter)
         fields = line.split(delimiter)
@@ -35,27 +35,12 @@ def _split_as_csv(delimiter: str) -> Splitter:
     return split
 
 
-def _keeping_empty_cells(split: Splitter, delimiter: str) -> Splitter:
+def keeping_empty_cells(split: Splitter, delimiter: str) -> Splitter:
     def split_and_keep(line: str) -> Row:
         end = line[len(line.rstrip(" \t" + delimiter)) :]
         return split(line) + [""] * end.count(delimiter)
 
     return split_and_keep
-
-
-def splitters(lines: Sequence[str]) -> Iterator[tuple[str, Splitter]]:
-    """Each delimiter that these lines may have, with a way to split at it; the likeliest first."""
-    text = "\n".join(lines) + "\n"
-    ways: list[tuple[str, Splitter]] = [("\t", split_at_tabs), (" ", split_at_blanks)]
-    ways += [(delimiter, _split_as_csv(delimiter)) for delimiter in ",;|"]
-    # A spreadsheet writes the word " as """", and may quote a comma or every cell.
-    if '""""\t' in text or re.search(r'\t"[^\t\n]+"[ \t]*\n|\n","\t', text):
-        ways.insert(0, ("\t", _split_as_csv("\t")))
-    for delimiter, split in ways:
-        if delimiter in text or delimiter == " ":
-            yield delimiter, split
-        if delimiter != " " and re.search(rf"\{delimiter}[ \t]*\n", text):
-            yield delimiter, _keeping_empty_cells(split, delimiter)
 
 
 def is_document_mark(line: str) -> bool:

@@ -24,7 +24,10 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Every field is JSON. `add_option_arguments` says what each one means."""
+    """Every field that a user gives is JSON. `add_option_arguments` says what each one means.
+
+    layout: where one file keeps what. Detection fills it in, and the file's reader follows it.
+    """
 
     encoding: str | None = None
     label_names: list[str] | str | None = None
@@ -58,6 +61,9 @@ class ReadOptions:
     trim: bool = False
     skip_bad: bool = False
     line_breaks: str | None = None
+    records_field: str | None = None
+    count_from: int | None = None
+    layout: Any = None
 
     def __post_init__(self) -> None:
         # A config may write these as the flags do.
@@ -68,6 +74,8 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and value not in choices:
                 raise UserError(f"{name} is {value!r}. Choose one of: {', '.join(choices)}.")
+        if self.count_from not in (None, 0, 1):
+            raise UserError(f"count_from is {self.count_from!r}. Offsets count from 0 or from 1.")
         if 0 in (self.tag_columns or ()) or (self.word_column is not None and self.word_column < 1):
             raise UserError("Columns count from 1. For tags, -1 is the last column.")
         if self.header_row is not None and (
@@ -142,11 +150,13 @@ def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
     switch("tokenized", "raw texts have a sentence a line and spaces between words")
     add("text_field", "the key or column of the text, or of the words", metavar="KEY")
     add("tags_field", "the key, column, layer or spaCy span group of the tags", metavar="KEY")
+    add("records_field", "the key that lists a JSON file's records", metavar="KEY")
     add("spans_field", "the key or column that lists the entities", metavar="KEY")
     add("start_field", "the key or column of an entity's start", metavar="KEY")
     add("end_field", "the key or column of an entity's end", metavar="KEY")
     add("label_field", "the key or column of an entity's label", metavar="KEY")
     add("units", "whether an entity's offsets count characters or words")
+    add("count_from", "the number of the first character or word", metavar="0|1", type=int)
     add("ends", "whether an end offset counts the last word or character")
     add("offsets", "what the offsets of an annotation tool count")
     add("annotator", "whose annotation counts: a name, an id, or 'latest'", metavar="WHO")

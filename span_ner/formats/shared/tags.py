@@ -128,3 +128,14 @@ def prefixed(tag: str) -> str:
     if parse_tag(tag) is not None:
         return tag
     return from_suffixed(tag) or f"I-{tag}"
+
+
+def is_labelled_tag(value: str) -> bool:
+    """Whether a value is a tag with a label, as B-PER is and O and B are not."""
+    return len(value) > 2 and bool(parse_tag(value))
+
+
+def spans_in(column: Sequence[str]) -> list[Span]:
+    """The spans of a column of tags in any style, which nothing has checked."""
+    tags = {value: tag if parse_tag(tag := prefixed(value)) else "O" for value in set(column)}
+    return spans_from_tags([tags[value] for value in column])

@@ -5,6 +5,9 @@ from typing import Any
 
 from span_ner.formats.shared import key_names as names
 
+PENDING = "texts that wait for review"
+DISMISSED = "texts whose annotation is marked as rejected"
+
 _REJECTED = frozenset({"reject", "rejected"})  # under any key
 _DISMISSED = _REJECTED | {
     *("deleted", "removed", "discarded", "declined", "dismissed", "ignore", "ignored"),
@@ -42,6 +45,16 @@ def pending_field(fields: Mapping[str, Any]) -> str | None:
         ):
             return key
     return None
+
+
+def doubt_about(record: Mapping[str, Any]) -> str | None:
+    """Why the entities of a whole record are no gold, if one of its keys says so."""
+    verdicts = {
+        key: value
+        for key, value in record.items()
+        if key in names.REJECTED or (key in names.VERDICT and _word(value) in _REJECTED)
+    }
+    return DISMISSED if rejecting_field(verdicts) else PENDING if pending_field(record) else None
 
 
 def _word(value: Any) -> str:

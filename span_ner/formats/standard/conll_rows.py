@@ -6,11 +6,10 @@ from operator import itemgetter
 from pathlib import Path
 
 from span_ner.errors import UserError
-from span_ner.formats.shared.column_contents import SENTENCE_END
-from span_ner.formats.shared.column_layout import Layout
 from span_ner.formats.shared.column_lines import Row, is_document_mark, split_at_blanks
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.tags import OUTSIDE, from_suffixed, name_of_tag, parse_tag
+from span_ner.formats.standard.conll_layout import SENTENCE_END, ColumnLayout
 from span_ner.formats.standard.conllu import pairs_in
 
 _MARKUP = re.compile(r"</?[A-Za-z][^<>]*>|```\w*")  # as <s> and </p>, alone on a line
@@ -20,7 +19,7 @@ _TRUE = frozenset({"1", "1.0", "true", "yes", "y", "x"})
 
 
 def sentences(
-    path: Path, lines: Iterable[str], layout: Layout, names: list[str] | None, notes: Notes
+    path: Path, lines: Iterable[str], layout: ColumnLayout, names: list[str] | None, notes: Notes
 ) -> Iterator[tuple[int, list[Row] | str]]:
     """The first line number and rows of each sentence, or the id of a document that starts.
 
@@ -66,7 +65,7 @@ def sentences(
 class _Boundaries:
     """Follows the columns that say where sentences and documents end."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ColumnLayout) -> None:
         self._layout = layout
         self._index = None if layout.has_empty_lines else layout.index
         self._ids: dict[int, str] = {}
@@ -112,7 +111,7 @@ def _goes_on(previous: str, tag: str) -> bool:
 class _Checker:
     """Mends and checks the rows that are not plainly a word with its tags."""
 
-    def __init__(self, layout: Layout, names: list[str] | None, notes: Notes) -> None:
+    def __init__(self, layout: ColumnLayout, names: list[str] | None, notes: Notes) -> None:
         self._layout, self._names, self._notes = layout, names, notes
         self._tags_of = itemgetter(*layout.tags)
         self.plain_tags: set[object] = set()  # those of earlier rows, which needed no mending

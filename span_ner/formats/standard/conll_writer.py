@@ -19,6 +19,7 @@ from span_ner.formats.shared.tags import tags_from_spans
 
 _MARK = "-DOCSTART-"
 _NOT_IN_WORD = re.compile(r"[ \t\r\n\ufeff\0]|^-(?=DOCSTART-)|^\"(?=-DOCSTART-)", re.IGNORECASE)
+_NOT_IN_LABEL = r'[\s|"]|[;,+/](?=[BIELSU]-\w)'  # the second would read as two tags
 _UNUSUAL = re.compile(r"[\t\r\ufeff\0]|-DOCSTART-", re.IGNORECASE)
 
 
@@ -65,7 +66,9 @@ def _sentences(document: Document, notes: Notes) -> Iterator[list[list[str]]]:
     if crossed:
         reason = "sentences joined because an entity spans them"
         notes.change(reason, describe(document), len(crossed))
-    labelled = {(start, end, plain_label(label, r"[\s|\"]", notes)) for start, end, label in spans}
+    labelled = {
+        (start, end, plain_label(label, _NOT_IN_LABEL, notes)) for start, end, label in spans
+    }
     layers = tags_from_spans(labelled, len(words))
     start = 0
     for end in sentence_ends:

@@ -1,21 +1,17 @@
 """What CoNLL-U adds to columns: entities among the key=value pairs of MISC, and ranges of words."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
-from span_ner.errors import UserError
-from span_ner.formats.shared.column_contents import is_labelled_tag
-from span_ner.formats.shared.column_layout import Layout
 from span_ner.formats.shared.column_lines import Row
 from span_ner.formats.shared.notes import Notes, quote
-from span_ner.formats.shared.tags import OUTSIDE, Span, from_suffixed, parse_tag
+from span_ner.formats.shared.tags import OUTSIDE, Span, is_labelled_tag
+from span_ner.formats.standard.conll_layout import ColumnLayout
 
-_ENTITY_KEY = re.compile(r"ner?(_?tag)?|name|(named?_?)?ent(ity)?(_?type)?", re.IGNORECASE)
-_NUMBERED = re.compile(r"([^-]+)_(\d+)(?:-|$)")  # NameTag's PER_1-ORG_2
+NUMBERED = re.compile(r"([^-]+)_(\d+)(?:-|$)")  # NameTag's PER_1-ORG_2
 _BRACKET = re.compile(r"(\(?)([^()]+)(\)?)")  # CorefUD's (e1-person(e2-place) and e1)
 _RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
-_MAX_VALUES = 1000  # of one key, which are enough to tell its style
 
 
 def pairs_in(cell: str) -> dict[str, str]:
@@ -33,45 +29,7 @@ def pairs_in(cell: str) -> dict[str, str]:
     return pairs
 
 
-def find_key(cells: Iterable[str], wanted: str | None) -> tuple[str, str] | None:
-    """The key that holds entities in a column of pairs, and their style."""
-    values: dict[str, Counter[str]] = defaultdict(Counter)
-    for cell in cells:
-        for key, value in pairs_in(cell).items():
-            if len(values[key]) < _MAX_VALUES or value in values[key]:
-                values[key][value] += 1
-    if wanted is not None:
-        if wanted not in values:
-            known = ", ".join(filter(None, values)) or "none"
-            raise UserError(f"no word has {wanted}=. Check --tags-field; the keys are: {known}.")
-        return wanted, _style(values[wanted], True) or "bare"
-    styles = {key: _style(values[key], bool(_ENTITY_KEY.fullmatch(key))) for key in values}
-    keys = [key for key, style in styles.items() if style]
-    keys = list(filter(_ENTITY_KEY.fullmatch, keys)) or keys
-    if len(keys) > 1:
-        raise UserError(
-            f"the keys {' and '.join(keys)} all hold tags. Choose with --tags-field {keys[-1]}."
-        )
-    return (keys[0], str(styles[keys[0]])) if keys else None
-
-
-def _style(counts: Counter[str], is_named: bool) -> str | None:
-    """How a key writes entities. One that is not named for them must have tags such as B-PER."""
-    values = [value for value in counts.elements() if value not in OUTSIDE]
-    for style, spell in (("prefixed", str), ("suffixed", from_suffixed)):
-        tags = [tag for value in values if is_labelled_tag(tag := spell(value) or "")]
-        if len(tags) * 10 >= len(values) * 9 and any(tag[0] in "BISU" for tag in tags):
-            return style
-    if not is_named or set(values) == {"Yes"}:
-        return None
-    if any(value.startswith("(") for value in values):
-        return "brackets"
-    if all(parse_tag(value) for value in values):
-        return "prefixed"
-    return "numbered" if all(map(_NUMBERED.match, values)) else "bare"
-
-
-def without_ranges(rows: list[Row], layout: Layout) -> list[Row]:
+def without_ranges(rows: list[Row], layout: ColumnLayout) -> list[Row]:
     """Of a range such as 1-2 and its words, keep the words, unless only the range has entities.
 
     Empty nodes, such as 8.1, are no words of the text.
@@ -102,7 +60,7 @@ def spans_from_numbers(values: Sequence[str]) -> list[Span]:
     """Read PER_1-ORG_2: each word lists its entities, by label and number."""
     spans: dict[tuple[str, str], Span] = {}
     for index, value in enumerate(values):
-        for label, number in _NUMBERED.findall(value):
+        for label, number in NUMBERED.findall(value):
             start, _, _ = spans.get((label, number), (index, 0, ""))
             spans[label, number] = start, index + 1, label
     return list(spans.values())

@@ -8,7 +8,7 @@ from typing import Any
 from span_ner.formats.files.json_files import Record
 from span_ner.formats.shared import key_names as names
 
-Path = tuple[str, ...]
+KeyPath = tuple[str, ...]
 
 ANY_KEY = "*"  # in a path: a key that is data, such as a label
 KEY, INNER_KEY, VALUE = "key", "inner key", "value"  # the fields for what has no name of its own
@@ -30,7 +30,7 @@ class Item:
     holder: the same for the items of one list.
     """
 
-    path: Path
+    path: KeyPath
     fields: dict[str, Any]
     own: frozenset[str]
     holder: int = 0
@@ -44,6 +44,14 @@ def whole_number(value: Any) -> int | None:
         return int(value)
     match = _NUMBER.fullmatch(value) if isinstance(value, str) else None
     return int(match[1]) if match else None
+
+
+def own_text(item: Item, name: str | None) -> str | None:
+    """The item's copy of its text, which may be a list of words or of parts."""
+    value = item.fields.get(name or "")
+    if isinstance(value, tuple):
+        return " ".join(value)
+    return None if value in (None, "") or isinstance(value, bool) else str(value)
 
 
 def row_item(record: Record) -> Item:
@@ -80,7 +88,7 @@ def _is_column(key: str, values: list[Any]) -> bool:
 
 
 def _walk(
-    value: Any, path: Path, outer: Record, holder: int, listed: bool, depth: int = 0
+    value: Any, path: KeyPath, outer: Record, holder: int, listed: bool, depth: int = 0
 ) -> Iterator[Item]:
     if depth > _MAX_DEPTH or value in (None, "", [], {}):
         return

@@ -10,21 +10,29 @@ from contextlib import closing
 from itertools import groupby
 from typing import Any
 
-from span_ner.formats.files.json_files import Record
+from span_ner.formats.detection.sample import Sample
+from span_ner.formats.files.json_files import Record, read_values
+from span_ner.formats.files.tables import read_table
 from span_ner.formats.shared import key_names as names
+from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.tags import parse_tag
 
 Placed = tuple[str, Any]  # a value after its place in the file
 Route = tuple[str, ...]  # the keys that lead from a file's values to its records
 
 EACH = "*"  # in a route: every value of an object, or every row of an object of columns
-_MAX_ROUTE = 4
-_MAX_KEYS = 30  # of one object, that are tried as the way to the records
 _MAX_LITERAL = 1 << 20
 _OPENS_A_LIST = re.compile(r"""\s*(\[\s*([\[({"'\d\]])|\{\s*["'}]|\(\s*[\d("'])""")
 _FENCED = re.compile(r"\s*```(?:json|python)?(.*)```\s*", re.DOTALL)  # as language models answer
 _TRIPLE = r"(\d{1,9})[:, -](\d{1,9})[:, -]([^\W\d][^,;|\n]*)"
 _TRIPLES = re.compile(rf"{_TRIPLE}(?:[,;|\n] ?{_TRIPLE})*[,;|]?")
+
+
+def values_of(sample: Sample, notes: Notes) -> Iterator[Placed]:
+    """All the rows of the sampled table, or all the values of the JSON or Parquet file."""
+    if sample.table is None:
+        return read_values(sample.path, sample.options.encoding, notes)
+    return read_table(sample.path, sample.options, notes, sample.table)
 
 
 def records_at(values: Iterable[Placed], route: Route) -> Iterator[Placed]:
@@ -33,26 +41,18 @@ def records_at(values: Iterable[Placed], route: Route) -> Iterator[Placed]:
         if not route:
             yield place, as_record(value)
             continue
-        inner = _each(value) if route[0] == EACH else _under(value, route[0])
+        inner = values_at(value, route[0])
         name = "record" if route[0] == EACH else f"{route[0]!r} item"
         placed = ((f"{place}, {name} {number}", item) for number, item in enumerate(inner, 1))
         yield from records_at(placed, route[1:])
 
 
-def routes(value: Any, depth: int = 0) -> list[Route]:
-    """The ways from a value to lists of what could be records, the shortest first."""
-    found: list[Route] = [()]
-    if not isinstance(value, dict) or depth == _MAX_ROUTE:
-        return found
-    has_text = any(isinstance(value[key], str) and key in names.TEXT for key in value)
-    steps = {EACH: next(_each(value), None)} if _is_collection(value) else {}
-    for key in list(value)[:_MAX_KEYS]:
-        if key not in names.LINKS and not (has_text and key in names.ENTITIES):
-            steps[key] = next(iter(_under(value, key)), None)
-    for step, first in steps.items():
-        if isinstance(first, dict | list):
-            found += [(step, *rest) for rest in routes(first, depth + 1)]
-    return sorted(found, key=len)
+def values_at(value: Any, step: str) -> Iterator[Any]:
+    """Take one step of a route."""
+    if step == EACH:
+        return _each(value)
+    inner = value.get(step) if isinstance(value, dict) else None
+    return iter(inner if isinstance(inner, list) else [] if inner is None else [inner])
 
 
 def as_record(value: Any) -> Any:
@@ -81,22 +81,7 @@ def grouped(rows: Iterable[Placed], key: Callable[[Record], str]) -> Iterator[li
             yield [row for _, run in parts for row in pickle.loads(run)]
 
 
-def _under(value: Any, key: str) -> list[Any]:
-    inner = value.get(key) if isinstance(value, dict) else None
-    return inner if isinstance(inner, list) else [] if inner is None else [inner]
-
-
-def _is_collection(value: Record) -> bool:
-    """Whether an object holds columns, or records by their ids, or like lists of records."""
-    if _is_columns(value):
-        return True
-    firsts = [item[0] if isinstance(item, list) and item else item for item in value.values()]
-    kinds = {frozenset(first) if isinstance(first, dict) else type(first) for first in firsts}
-    is_by_id = all(isinstance(item, dict) for item in value.values())
-    return len(value) > 1 and (is_by_id or (len(kinds) == 1 and isinstance(firsts[0], dict | list)))
-
-
-def _is_columns(value: Record) -> bool:
+def is_columns(value: Record) -> bool:
     """As pandas and Hugging Face write a table: each key has a value for every row."""
     sizes = {
         (type(item), len(item)) if isinstance(item, dict | list) else None
@@ -113,7 +98,7 @@ def _is_columns(value: Record) -> bool:
 def _each(value: Any) -> Iterator[Any]:
     if not isinstance(value, dict):
         yield value
-    elif _is_columns(value):
+    elif is_columns(value):
         first = next(iter(value.values()))
         for row in first if isinstance(first, dict) else range(len(first)):
             yield {

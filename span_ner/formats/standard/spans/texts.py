@@ -1,8 +1,7 @@
 """The text of a record: a string, a list of words, or a list of sentences."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from bisect import bisect_left
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -10,8 +9,7 @@ from typing import Any
 from span_ner.document import Document, Offsets, Sentence
 from span_ner.formats.files.json_files import Record
 from span_ner.formats.shared import key_names as names
-
-_MAX_CANDIDATES = 5
+from span_ner.formats.shared.characters import unit_offsets
 
 
 class Text:
@@ -20,6 +18,17 @@ class Text:
     def __init__(self, string: str = "", given: list[list[str]] | None = None) -> None:
         self.given = given
         self.string = string if given is None else Document.from_words(given).text
+        self._offsets: dict[str, list[int]] = {}
+
+    def index(self, offset: int, counting: str | None) -> int:
+        """The character at an offset that counts other units, or -1 if none starts there."""
+        if counting is None or counting == "code-points":
+            return offset
+        if counting not in self._offsets:
+            self._offsets[counting] = unit_offsets(self.string, counting)
+        offsets = self._offsets[counting]
+        index = bisect_left(offsets, offset)
+        return index if offsets[index : index + 1] == [offset] else -1
 
     @cached_property
     def words(self) -> list[Offsets]:
@@ -62,21 +71,6 @@ def value_of(record: Record, name: str) -> Any:
     if name not in record and isinstance(record.get(outer), dict):
         return record[outer].get(inner)
     return record.get(name)
-
-
-def text_names(records: Sequence[Record]) -> list[str]:
-    """The keys that could hold the text: those named so first, then the longest."""
-    sizes: Counter[str] = Counter()
-    for record in records:
-        for key, value in record.items():
-            inner = [f"{key}.{name}" for name in value] if isinstance(value, dict) else []
-            for name in inner or [key]:
-                is_annotation = key in names.ENTITIES or key in names.MARKUP
-                if (name in names.TEXT or not is_annotation) and (text := text_of(record, name)):
-                    has_words = names.ID.rank(name) > 1 and any(map(str.isalpha, text.string))
-                    sizes[name] += len(text.string) * (has_words or name == "text")
-    ranked = sorted(+sizes, key=lambda name: (names.TEXT.rank(name), -sizes[name]))
-    return ranked[:_MAX_CANDIDATES]
 
 
 def _words(value: list[Any]) -> list[str] | None:

@@ -2,93 +2,71 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from span_ner.errors import UserError
-from span_ner.formats.shared import column_contents as contents
-from span_ner.formats.shared.column_contents import Column, is_labelled_tag, tag_style
+from span_ner.formats.detection import column_contents as contents
+from span_ner.formats.detection.column_contents import Column, tag_style
+from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared.column_lines import (
     Row,
     Splitter,
     is_document_mark,
+    keeping_empty_cells,
+    split_as_csv,
     split_at_blanks,
     split_at_tabs,
-    splitters,
 )
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.shared.tags import Span, from_suffixed, parse_tag, prefixed, spans_from_tags
+from span_ner.formats.shared.tags import from_suffixed, is_labelled_tag, parse_tag
+from span_ner.formats.standard.conll_layout import SENTENCE_END, ColumnLayout
 
-__all__ = [
-    "FIRST_LINES",
-    "SAMPLE_LINES",
-    "Layout",
-    "Splitter",
-    "find_layout",
-    "is_document_mark",
-    "settle_tag_columns",
-    "spans_in",
-    "split_at_blanks",
-    "split_at_tabs",
-]
-
-SAMPLE_LINES = 2000
 FIRST_LINES = 300  # enough for what every row shows
 _MAX_TITLES = 10  # rows above the headings
 _DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")  # CoNLL-U Plus names its columns
 
 
-@dataclass
-class Layout:
-    """Where a file has what. Tags are counted from the right, so negative; the rest from 0."""
-
-    split: Splitter
-    width: int
-    word: int
-    tags: list[int]
-    style: str  # as `tag_style` names it, or "brackets" for CorefUD's (e1-person ... e1)
-    header: Row | None = None
-    fit: float = 0.0  # the share of the sampled lines that have this layout
-    sentence: int | None = None  # a column of sentence ids
-    document: int | None = None  # a column of document ids
-    index: int | None = None  # a column that numbers the words
-    starts: int | None = None  # a column that flags the first word of a sentence
-    ends: int | None = None  # a column that flags the last
-    label: int | None = None  # the labels of tags that are only B, I and O
-    key: str | None = None  # of the tags, in a cell of key=value pairs
-    outside: str = "O"  # what the file writes for O
-    delimiter: str = " "
-    has_empty_lines: bool = True  # between its sentences, as a rule
-    titles: list[Row] = field(default_factory=list)  # the rows above the data and its headings
-    spare: list[int] = field(default_factory=list)  # tag columns that may turn out to be none
-    unread: list[int] = field(default_factory=list)  # tag columns that are counted, not read
-
-    def name(self, column: int) -> str:
-        """A column's heading, if it has one."""
-        return self.header[column] if self.header else ""
-
-
-def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout | None:
+def find_layout(lines: Sequence[str], options: ReadOptions) -> ColumnLayout | None:
     """The layout that most lines fit, or None if these are not columns of words and tags."""
     declared = next((match[1].split() for match in map(_DECLARATION.match, lines) if match), None)
     filled = [line for line in lines if line.strip() and not is_document_mark(line)]
     filled = [line for line in filled if not line.startswith(("#", '"#'))] or filled
-    best = None
-    for delimiter, split in splitters(filled):
+    best, best_fit = None, 0.0
+    for delimiter, split in _splitters(filled):
         rows = [row for row in map(split, filled) if any(row)]
-        layout = Layout(split, _width(rows, delimiter), 0, [], "prefixed", delimiter=delimiter)
+        layout = ColumnLayout(delimiter, split, _width(rows, delimiter))
         columns = _columns(layout, [declared, *rows] if declared else rows, options)
         if columns and _find_words_and_tags(layout, columns, options):
-            layout.fit = _fit(layout, rows, columns)
+            fit = _fit(layout, rows, columns)
             layout.titles = layout.titles if layout.header else _titles(layout, rows)
-            if layout.fit >= 0.5 and (best is None or layout.fit > best[0].fit):
-                best = layout, columns
-        if best and best[0].fit == 1:
+            if fit >= 0.5 and fit > best_fit:
+                best, best_fit = (layout, columns), fit
+        if best_fit == 1:
             break
     if best:
         _find_boundaries(*best, lines)
     return best[0] if best else None
+
+
+def full_rows(lines: Sequence[str], layout: ColumnLayout) -> list[Row]:
+    """The rows of words that have every cell."""
+    rows = (layout.split(line) for line in lines if not is_document_mark(line))
+    return [row for row in rows if len(row) == layout.width and row != layout.header]
+
+
+def _splitters(lines: Sequence[str]) -> Iterator[tuple[str, Splitter]]:
+    """Each delimiter that these lines may have, with a way to split at it; the likeliest first."""
+    text = "\n".join(lines) + "\n"
+    ways: list[tuple[str, Splitter]] = [("\t", split_at_tabs), (" ", split_at_blanks)]
+    ways += [(delimiter, split_as_csv(delimiter)) for delimiter in ",;|"]
+    # A spreadsheet writes the word " as """", and may quote a comma or every cell.
+    if '""""\t' in text or re.search(r'\t"[^\t\n]+"[ \t]*\n|\n","\t', text):
+        ways.insert(0, ("\t", split_as_csv("\t")))
+    for delimiter, split in ways:
+        if delimiter in text or delimiter == " ":
+            yield delimiter, split
+        if delimiter != " " and re.search(rf"\{delimiter}[ \t]*\n", text):
+            yield delimiter, keeping_empty_cells(split, delimiter)
 
 
 def _width(rows: list[Row], delimiter: str) -> int:
@@ -98,7 +76,7 @@ def _width(rows: list[Row], delimiter: str) -> int:
     return Counter(map(len, outside or rows)).most_common(1)[0][0] if rows else 0
 
 
-def _columns(layout: Layout, rows: list[Row], options: ReadOptions) -> list[Column]:
+def _columns(layout: ColumnLayout, rows: list[Row], options: ReadOptions) -> list[Column]:
     """The columns of the rows that have every cell. Sets the headings and the titles."""
     for number, row in enumerate(rows[: _MAX_TITLES + 1]):
         if any(cell == "O" or is_labelled_tag(cell) or from_suffixed(cell) for cell in row):
@@ -121,18 +99,18 @@ def _is_word_heading(name: str) -> bool:
     return bool(contents.WORD_HEADING.fullmatch(name) or contents.TEXT_HEADING.fullmatch(name))
 
 
-def _named(header: Row, names: str | None) -> list[int]:
+def _named(header: Row, headings: str | None) -> list[int]:
     """The columns that a list of headings with commas names, if it names only columns."""
     lower = [name.lower() for name in header]
-    wanted = [name.strip().lower() for name in (names or "").split(",") if name.strip()]
+    wanted = [name.strip().lower() for name in (headings or "").split(",") if name.strip()]
     return [lower.index(name) for name in wanted] if set(wanted) <= set(lower) else []
 
 
-def _headed(layout: Layout, heading: "re.Pattern[str]") -> list[int]:
+def _headed(layout: ColumnLayout, heading: "re.Pattern[str]") -> list[int]:
     return [n for n, name in enumerate(layout.header or ()) if heading.fullmatch(name)]
 
 
-def _find_words_and_tags(layout: Layout, columns: list[Column], options: ReadOptions) -> bool:
+def _find_words_and_tags(layout: ColumnLayout, columns: list[Column], options: ReadOptions) -> bool:
     """Set the columns of words and of tags, and say whether there are such."""
     width = layout.width
     given = [n + width if n < 0 else n - 1 for n in options.tag_columns or ()]
@@ -172,7 +150,7 @@ def _find_words_and_tags(layout: Layout, columns: list[Column], options: ReadOpt
 
 
 def _word_column(
-    layout: Layout, columns: list[Column], tags: list[int], options: ReadOptions
+    layout: ColumnLayout, columns: list[Column], tags: list[int], options: ReadOptions
 ) -> int:
     if options.word_column:
         return options.word_column - 1
@@ -193,7 +171,7 @@ def _word_column(
 
 
 def _tag_columns(
-    layout: Layout, columns: list[Column], styles: dict[int, tuple[str, str]]
+    layout: ColumnLayout, columns: list[Column], styles: dict[int, tuple[str, str]]
 ) -> list[int]:
     """The columns in the likeliest style. Chunks and columns with no entity come last."""
 
@@ -212,23 +190,24 @@ def _tag_columns(
             for n in having(style)
             if style == "bare" or n in last or n == 9  # CoNLL-U's MISC
         ]
+        found = [n for n in found if layout.name(n) not in names.PREDICTED] or found
         has_o = any("O" in columns[n] for n in having("prefixed", "empty"))
         if found and not (style != "bare" and has_o):
             return found[-1:]
     return having("prefixed", "empty")
 
 
-def _fit(layout: Layout, rows: list[Row], columns: list[Column]) -> float:
+def _fit(layout: ColumnLayout, rows: list[Row], columns: list[Column]) -> float:
     """The share of rows that fit. Columns with no O and no entity are a last resort."""
     rows = [row for row in rows if row != layout.header]
     share = sum(_fits(layout, row) for row in rows) / len(rows)
     tags = {tag for column in layout.tags for tag in columns[column]}
-    if tags == {""} and not layout.header:
+    if tags in ({""}, {"o"}) and not layout.header:
         return 0.0
     return min(share, 0.5) if tags <= {"", "_", "-"} else share
 
 
-def _fits(layout: Layout, row: Row) -> bool:
+def _fits(layout: ColumnLayout, row: Row) -> bool:
     """Whether a row has a tag where the layout has its last."""
     if layout.style not in ("prefixed", "suffixed"):
         return len(row) == layout.width
@@ -244,7 +223,7 @@ def _fits(layout: Layout, row: Row) -> bool:
     return any(parse_tag(c) is not None or c == layout.outside or from_suffixed(c) for c in cells)
 
 
-def _titles(layout: Layout, rows: list[Row]) -> list[Row]:
+def _titles(layout: ColumnLayout, rows: list[Row]) -> list[Row]:
     """The first rows, if they are a title or unknown headings, and no word with a mistyped tag."""
     first = list(takewhile(lambda row: not _fits(layout, row), rows))
     are_few = len(first) <= min(_MAX_TITLES, len(rows) // 3)
@@ -253,7 +232,7 @@ def _titles(layout: Layout, rows: list[Row]) -> list[Row]:
     return first if are_few and are_titles else []
 
 
-def _find_boundaries(layout: Layout, columns: list[Column], lines: Sequence[str]) -> None:
+def _find_boundaries(layout: ColumnLayout, columns: list[Column], lines: Sequence[str]) -> None:
     """Set the columns that say where sentences and documents end."""
     is_filled = "".join("x" if line.strip(" \t" + layout.delimiter) else " " for line in lines)
     breaks = len(is_filled.split()) - 1 - bool(layout.titles and " " in is_filled[:_MAX_TITLES])
@@ -267,7 +246,7 @@ def _find_boundaries(layout: Layout, columns: list[Column], lines: Sequence[str]
     layout.sentence = first(_headed(layout, contents.SENTENCE_HEADING))
     layout.document = first(_headed(layout, contents.DOCUMENT_HEADING))
     layout.starts = first(_headed(layout, contents.START_HEADING))
-    marked = [n for n in free if any(map(contents.SENTENCE_END.search, set(columns[n])))]
+    marked = [n for n in free if any(map(SENTENCE_END.search, set(columns[n])))]
     marked = [
         n for n in marked if not contents.may_hold_words(columns[n]) or len(set(columns[n])) < 9
     ]
@@ -280,44 +259,3 @@ def _find_boundaries(layout: Layout, columns: list[Column], lines: Sequence[str]
     ids = [n for n in free if n != layout.document and contents.holds_ids(columns[n])]
     ids = [n for n in ids if n < layout.word or all(re.search("[0-9]", v) for v in columns[n])]
     layout.sentence = max(ids, key=lambda n: len(set(columns[n])), default=None)
-
-
-def settle_tag_columns(layout: Layout, lines: Sequence[str]) -> None:
-    """Of several tag columns, keep the layers of entities. Refuse gold tags beside predicted."""
-    if len(layout.tags) == 1:
-        return
-    rows = [row for row in map(layout.split, lines) if len(row) == layout.width]
-    rows = [row for row in rows if row != layout.header]
-    spans = {n: set(spans_in([row[n] for row in rows])) for n in layout.tags}
-    kept = [n for n in layout.tags if not contents.GRAMMAR_HEADING.fullmatch(layout.name(n))]
-    if layout.width - len(layout.tags) > layout.word + 1:  # chunks come with parts of speech
-        words = [n for n in kept if not contents.holds_chunks([row[n] for row in rows])]
-        kept = words if set(words) - set(layout.spare) else kept
-    kept = kept or layout.tags[-1:]
-    main = [n for n in kept if not contents.ASIDE_HEADING.search(layout.name(n))]
-    main = main if set(main) - set(layout.spare) else kept
-    filled = [n for n in main if spans[n]]
-    if len(filled) > 1 and _mostly_agree(*(spans[n] for n in filled[-2:])):
-        first, second = (n + layout.width + 1 for n in filled[-2:])
-        raise UserError(
-            f"columns {first} and {second} mostly agree, as gold and predicted tags do. Choose one "
-            f"with --tag-columns {first}, or read both as layers with "
-            f"--tag-columns {first},{second}."
-        )
-    extents = {n: {(start, end, "") for start, end, _ in spans[n]} for n in filled}
-    if layout.header:  # other labels of the first column's entities are no layer of nesting
-        relabelled = [n for n in filled[1:] if _mostly_agree(extents[filled[0]], extents[n])]
-        main = [n for n in main if n not in relabelled]
-    layout.tags = main
-    layout.unread += [n for n in kept if n not in main]
-
-
-def _mostly_agree(first: set[Span], second: set[Span]) -> bool:
-    shared = len(first & second)
-    return shared >= 3 and shared * 2 > max(len(first), len(second))
-
-
-def spans_in(column: Column) -> list[Span]:
-    """The spans of a column of tags in any style, which nothing has checked."""
-    tags = {value: tag if parse_tag(tag := prefixed(value)) else "O" for value in set(column)}
-    return spans_from_tags([tags[value] for value in column])

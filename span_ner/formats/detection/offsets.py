@@ -2,16 +2,17 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
-from span_ner.document import Offsets
+from span_ner.formats.detection.flags import flags
 from span_ner.formats.files.json_files import Record
 from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared.characters import agrees
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.word_edges import is_on_words
-from span_ner.formats.standard.spans.items import Item, whole_number
+from span_ner.formats.standard.spans.items import Item, own_text, whole_number
+from span_ner.formats.standard.spans.layout import OffsetFields
 from span_ner.formats.standard.spans.texts import Text, text_of
 
 Example = tuple[Record, Item]
@@ -20,57 +21,9 @@ _MAX_PAIRS = 6
 ENOUGH = 3  # entities, for where words end to prove an unusual reading
 
 
-@dataclass(frozen=True)
-class Reading:
-    """Where a file has its text and its offsets, and what they count.
-
-    ends: "exclusive", "inclusive", "length", or "text" if the entity's own text gives its length.
-    first: the number of the first character or word: 0, 1, or the record's key that has it.
-    sentence: the field that says in which sentence the words are counted.
-    """
-
-    text: str
-    start: str
-    end: str
-    units: str = "characters"
-    ends: str = "exclusive"
-    first: int | str = 0
-    sentence: str | None = None
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it counts as a document does."""
-        return (self.units, self.ends, self.first) == ("characters", "exclusive", 0)
-
-    def numbers(self, item: Item, record: Record) -> Offsets | None:
-        """The item's offsets from 0 with an exclusive end, in its own units."""
-        start, given = whole_number(item.fields.get(self.start)), item.fields.get(self.end)
-        end = len(given) if self.ends == "text" and isinstance(given, str) else whole_number(given)
-        first = whole_number(record.get(self.first)) if isinstance(self.first, str) else self.first
-        if start is None or end is None or first is None:
-            return None
-        end += {"exclusive": 0, "inclusive": 1}.get(self.ends, start)
-        return start - first, end - first
-
-    def span(self, item: Item, record: Record, text: Text) -> Offsets | None:
-        """The item's characters, or None if it is empty or outside the text."""
-        start, end = self.numbers(item, record) or (0, 0)
-        if self.units == "characters":
-            return (start, end) if 0 <= start < end <= len(text.string) else None
-        low, high = 0, len(text.words)
-        if self.sentence:
-            index = whole_number(item.fields.get(self.sentence))
-            if index is None or not 0 <= index < len(text.first_words) - 1:
-                return None
-            low, high = text.first_words[index : index + 2]
-        if not 0 <= start < end <= high - low:
-            return None
-        return text.words[low + start][0], text.words[low + end - 1][1]
-
-
 @dataclass
 class Evidence:
-    """How well a reading fits the examples.
+    """How well one reading of the offsets, in one text, fits the examples.
 
     found: the text that it gives each example, or None.
     quoted: the field that holds the entities' own text, if one agrees with `found`.
@@ -79,7 +32,8 @@ class Evidence:
     oddness: how far it is from what files usually do.
     """
 
-    reading: Reading
+    text: str
+    fields: OffsetFields
     found: list[str | None]
     quoted: str | None
     faults: int
@@ -93,40 +47,76 @@ class Evidence:
     @property
     def order(self) -> tuple[object, ...]:
         """The best reading sorts first."""
-        reading = self.reading
-        usual = (reading.units == "words", names.TEXT.rank(reading.text))
+        usual = (self.fields.units == "words", names.TEXT.rank(self.text))
         return self.quoted is None, self.faults, self.oddness, *usual, self.ragged
 
     def rules_out(self, other: "Evidence") -> bool:
         """Whether the other reading gives the same entities, or is plainly worse."""
         if self.quoted or self.found == other.found or other.faults > 2 * self.faults:
             return True
-        ours, theirs = self.reading, other.reading
+        ours, theirs = self.fields, other.fields
         if other.oddness > self.oddness or (ours.units, theirs.units) == ("characters", "words"):
             return True  # any numbers in range fall on words, if they count words
-        if ours.text != theirs.text:
-            return names.TEXT.rank(ours.text) < names.TEXT.rank(theirs.text)
+        if self.text != other.text:
+            return names.TEXT.rank(self.text) < names.TEXT.rank(other.text)
         # An end read one too far takes in punctuation. One read too short shows nothing.
         return ours.ends == "exclusive" and other.ragged > 2 * self.ragged + (ours.units == "words")
 
+    def as_flags(self, among: Sequence["Evidence"] = ()) -> str:
+        """The options that choose this reading: all of them, or enough to tell it from others."""
+        ours, others = self._options(), [other._options() for other in among]
+        if any(other["units"] != ours["units"] for other in others):
+            others = []  # so that it stands even if it cuts words
+        differing = [name for name in ours if any(other[name] != ours[name] for other in others)]
+        return flags(**{name: ours[name] for name in differing or ours})
 
-def weigh_readings(
-    examples: Sequence[Example], text_names: Sequence[str], options: ReadOptions
+    def _options(self) -> dict[str, object]:
+        fields = self.fields
+        return {
+            "text_field": self.text,
+            "start_field": fields.start,
+            "end_field": None if fields.ends == "text" else fields.end,
+            "units": fields.units,
+            "ends": "inclusive" if fields.ends == "inclusive" else "exclusive",
+            "count_from": fields.first if isinstance(fields.first, int) else None,
+        }
+
+
+def weigh_offsets(
+    examples: Sequence[Example], text_keys: Sequence[str], options: ReadOptions
 ) -> list[Evidence]:
     """The evidence for every reading that the options allow, the best first."""
     items = [item for _, item in examples]
+    records = {id(record): record for record, _ in examples}
     strings = string_fields(items)
     weighed = []
-    for name in text_names:
-        by_record = {id(record): record for record, _ in examples}
-        made = {key: text_of(record, name) or Text() for key, record in by_record.items()}
+    for key in text_keys:
+        made = {identity: text_of(record, key) or Text() for identity, record in records.items()}
         texts = [made[id(record)] for record, _ in examples]
-        copies = [field for field in strings if items[0].path or field != name]
-        for reading in _readings(name, examples, texts, copies, options):
-            evidence = _weigh(reading, examples, texts, copies)
-            if evidence.quoted or not reading.first or len(examples) >= ENOUGH:
+        copies = [name for name in strings if items[0].path or name != key]
+        for fields in _readings(examples, texts, copies, options):
+            evidence = _weigh(key, fields, examples, texts, copies)
+            is_usual = fields.first in (0, options.count_from)
+            if is_usual or evidence.quoted or len(examples) >= ENOUGH:
                 weighed.append(evidence)
     return sorted(weighed, key=lambda evidence: evidence.order)
+
+
+def weigh_in_other_units(
+    examples: Sequence[Example], options: ReadOptions, best: Evidence
+) -> list[Evidence]:
+    """The evidence for the first other way of counting characters that fits without a fault."""
+    texts = {(text_of(record, best.text) or Text()).string for record, _ in examples}
+    if options.units == "words" or all(text.isascii() and "\n" not in text for text in texts):
+        return []
+    for counting in ("utf-16", "utf-8", "crlf-as-one", "lf-as-two"):
+        counted = replace(options, offsets=counting, units="characters")
+        weighed = weigh_offsets(examples, [best.text], counted)
+        if not weighed or weighed[0].faults or weighed[0].oddness:
+            continue
+        if weighed[0].quoted or not (best.quoted or weighed[0].ragged):
+            return weighed
+    return []
 
 
 def string_fields(items: Sequence[Item]) -> list[str]:
@@ -138,12 +128,13 @@ def string_fields(items: Sequence[Item]) -> list[str]:
     ]
 
 
-def offset_fields(items: Sequence[Item], options: ReadOptions) -> list[tuple[str, str]]:
+def offset_pairs(items: Sequence[Item], options: ReadOptions) -> list[tuple[str, str]]:
     """The pairs of fields that could be a start and an end. A start alone has "" for its end."""
     numbers = [
         name
         for name in _field_names(items)
         if _mostly([whole_number(item.fields.get(name)) is not None for item in items])
+        or (name in names.START and _omits_zero(items, name))
     ]
     ends = [name for name in numbers if name in names.END]
     ends = ends or [name for name in numbers if name in names.LENGTH]
@@ -161,39 +152,53 @@ def offset_fields(items: Sequence[Item], options: ReadOptions) -> list[tuple[str
     return pairs[:_MAX_PAIRS] + [(start, "") for start in starts[:1] if not ends]
 
 
+def _omits_zero(items: Sequence[Item], start: str) -> bool:
+    """Whether some items lack the start, none has 0, and those that lack it come first."""
+    starts = [whole_number(item.fields[start]) for item in items if start in item.fields]
+    if len(starts) == len(items) or not all(starts):
+        return False
+    neighbours = ((a, b) for a, b in pairwise(items) if a.holder and a.holder == b.holder)
+    return not any(start in a.fields and start not in b.fields for a, b in neighbours)
+
+
 def _readings(
-    name: str,
-    examples: Sequence[Example],
-    texts: Sequence[Text],
-    copies: Sequence[str],
-    options: ReadOptions,
-) -> Iterator[Reading]:
+    examples: Sequence[Example], texts: Sequence[Text], copies: Sequence[str], options: ReadOptions
+) -> Iterator[OffsetFields]:
     record, item = examples[0]
+    items = [item for _, item in examples]
     firsts: list[int | str] = [0] if options.offsets else [0, 1]
     firsts += [key for key in record if item.path and key in names.START]
+    firsts = firsts if options.count_from is None else [options.count_from]
     has_sentences = any(text.given and len(text.given) > 1 for text in texts)
-    indices = (key for key in item.fields if key in names.SENTENCE_INDEX and has_sentences)
-    sentences = [None, *indices]
-    for start, end in offset_fields([item for _, item in examples], options):
+    sentences = [None, *(k for k in item.fields if k in names.SENTENCE_INDEX and has_sentences)]
+    for start, end in offset_pairs(items, options):
         if not end:
-            yield from (Reading(name, start, copy, ends="text") for copy in copies)
+            yield from (OffsetFields(start, copy, ends="text") for copy in copies)
             continue
+        omits_zero = bool(item.path) and _omits_zero([i for i in items if end in i.fields], start)
         is_length = end in names.LENGTH and end not in names.END
         given_ends = [options.ends] if options.ends else ["exclusive", "inclusive"]
         for ends, first in product(["length"] if is_length else given_ends, firsts):
+            fields = OffsetFields(
+                start, end, "characters", ends, first, None, omits_zero, options.offsets
+            )
             if options.units != "words":
-                yield Reading(name, start, end, "characters", ends, first)
+                yield fields
             if options.units != "characters" and not isinstance(first, str):
-                yield from (Reading(name, start, end, "words", ends, first, s) for s in sentences)
+                yield from (replace(fields, units="words", sentence=each) for each in sentences)
 
 
 def _weigh(
-    reading: Reading, examples: Sequence[Example], texts: Sequence[Text], copies: Sequence[str]
+    key: str,
+    fields: OffsetFields,
+    examples: Sequence[Example],
+    texts: Sequence[Text],
+    copies: Sequence[str],
 ) -> Evidence:
     found: list[str | None] = []
     cuts = 0
     for (record, item), text in zip(examples, texts, strict=True):
-        span = reading.span(item, record, text)
+        span = fields.span(item, record, text)
         found.append(text.string[span[0] : span[1]] if span else None)
         cuts += not (span and is_on_words(text.string, *span))
     agreed = {
@@ -207,22 +212,14 @@ def _weigh(
     if quoted is None or agreed[quoted] * 2 < len(found):
         quoted = None
     faults = (
-        len(found) - agreed[quoted] if quoted else len(found) if reading.ends == "text" else cuts
+        len(found) - agreed[quoted] if quoted else len(found) if fields.ends == "text" else cuts
     )
     ragged = sum(_is_ragged(there[0]) or _is_ragged(there[-1]) for there in found if there)
-    is_natural = any(text.given is not None for text in texts) == (reading.units == "words")
-    lacks_sentence = any(key in names.SENTENCE_INDEX for key in examples[0][1].fields)
-    oddness = (not is_natural) + 2 * bool(reading.first) + (lacks_sentence and not reading.sentence)
+    is_natural = any(text.given is not None for text in texts) == (fields.units == "words")
+    lacks_sentence = any(name in names.SENTENCE_INDEX for name in examples[0][1].fields)
+    oddness = (not is_natural) + 2 * bool(fields.first) + (lacks_sentence and not fields.sentence)
     trimmed = [there and there.strip() for there in found]
-    return Evidence(reading, trimmed, quoted, faults, ragged, oddness)
-
-
-def own_text(item: Item, name: str | None) -> str | None:
-    """The item's copy of its text, which may be a list of words or of parts."""
-    value = item.fields.get(name or "")
-    if isinstance(value, tuple):
-        return " ".join(value)
-    return None if value in (None, "") or isinstance(value, bool) else str(value)
+    return Evidence(key, fields, trimmed, quoted, faults, ragged, oddness)
 
 
 def _is_ragged(character: str) -> bool:

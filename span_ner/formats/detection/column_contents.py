@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from span_ner.formats.shared.tags import OUTSIDE, from_suffixed, parse_tag
+from span_ner.formats.shared.tags import OUTSIDE, from_suffixed, is_labelled_tag, parse_tag
 
 Column = Sequence[str]
 
@@ -17,7 +17,7 @@ def _heading(pattern: str) -> "re.Pattern[str]":
 WORD_HEADING = _heading("(word|token|tok|form|char|character)s?( text| form)?")
 TEXT_HEADING = _heading("text|surface|orth")  # the words only if no heading above is there
 TAG_HEADING = _heading(
-    "((ner?|bio|iob2?|ent|entity|gold|true) )*(ner?|bio|iob2?|entity|tag|label)s?"
+    "((ner?|bio|iob2?|ent|entity|gold|true) )*(ner?|bio|iob2?|entity|tag|label|gold)s?"
 )
 SENTENCE_HEADING = _heading("(sent|sentence|utterance) (#|id|idx|index|no|num|number)?")
 DOCUMENT_HEADING = _heading("(doc|document|article|file) (#|id|idx|index|no|num|number|name)?")
@@ -26,7 +26,6 @@ END_HEADING = _heading("(is )?((sent|sentence) end|end of sent(ence)?|eos)")
 GRAMMAR_HEADING = _heading("(.* )?([ux]?pos|chunk|lemma)( tag)?s?")
 # Another view of the same entities, or a neighbour's tag.
 ASIDE_HEADING = re.compile(r"(?<![a-z])(fine|meto|prev|next)", re.IGNORECASE)
-SENTENCE_END = re.compile(r"(?<!\w)(end_?of_?sentence|eos)(?![\w=])", re.IGNORECASE)
 
 # Phrase chunks, which CoNLL-2003 has in the column before the entities, in English and German.
 _CHUNK = re.compile("NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC", re.IGNORECASE)
@@ -35,13 +34,9 @@ _PART_OF_SPEECH = re.compile(
     r"NOUN|PROPN|VERB|ADJ|ADV|ADP|DET|PRON|AUX|PUNCT|NUM"
 )
 _INTEGER = re.compile(r"[0-9]{1,4}(\.0)?")
+_POSITION = re.compile(r".[0-9]{1,3}")
 _PAIR = re.compile(r"(^|\|)[A-Za-z][\w:.\[\]-]*=")
 _OTHER_OUTSIDE = re.compile("0|other|others|none|out|outside|null|nan|n/?a", re.IGNORECASE)
-
-
-def is_labelled_tag(value: str) -> bool:
-    """Whether a value is a tag with a label, as B-PER is and O and B are not."""
-    return len(value) > 2 and bool(parse_tag(value))
 
 
 def tag_style(column: Column, is_named: bool = False) -> tuple[str, str] | None:
@@ -55,7 +50,8 @@ def tag_style(column: Column, is_named: bool = False) -> tuple[str, str] | None:
     outside, has_o = len(column) - values.total(), bool(counts["O"] or counts["o"])
     if not values:
         return "empty", "O"
-    pairs = sum(count for value, count in values.items() if _PAIR.search(value))
+    # B-role=agent is a tag, and no pair.
+    pairs = sum(n for value, n in values.items() if _PAIR.search(value) and not parse_tag(value))
     if pairs and all(_PAIR.search(value) or parse_tag(value) for value in values):
         return "pairs", "O"
     usual = "" if counts[""] and not has_o else "O"
@@ -131,3 +127,12 @@ def counts_words(column: Column) -> bool:
     numbers = [int(value) for value in column if value.isdecimal() and len(value) < 10]
     steps = sum(number == earlier + 1 for earlier, number in pairwise(numbers))
     return steps * 2 >= len(numbers) and len(numbers) * 2 >= len(column)
+
+
+def has_positions(column: Column) -> bool:
+    """Whether each word is a character and then its place in its word, as in Weibo NER."""
+    placed = [(value[0], int(value[1:])) for value in column if _POSITION.fullmatch(value)]
+    places = [place for _, place in placed]
+    steps = sum(place in (0, earlier + 1) for earlier, place in pairwise([-1, *places]))
+    is_unspaced = sum(not character.isascii() for character, _ in placed) * 2 > len(placed)
+    return is_unspaced and steps * 10 >= len(column) * 9 and {0, 1} <= set(places)
