@@ -9,11 +9,10 @@ from pathlib import Path
 from span_ner.corpora.sources import locate_input
 from span_ner.errors import UserError
 from span_ner.formats import BadInput, Notes, ReadOptions
-from span_ner.formats.files.tables import find_table
 from span_ner.formats.files.text import is_pipe, open_bytes
 from span_ner.formats.format import DataFile
 from span_ner.formats.reading import BROKEN
-from span_ner.formats.standard.spreadsheet import find_text_column
+from span_ner.formats.standard.spreadsheet import find_texts
 from span_ner.formats.texts import TextReader
 
 
@@ -47,18 +46,11 @@ def find_sources(
             with notes.about_copy(path, given.path) as inner:
                 files = TextReader(given.format).find_files(path, given.options, inner, own)
                 if path.is_file() and files[0].format == "spreadsheet":
-                    _check_table(path, given.options)
+                    find_texts(path, given.options)  # asks for their column before any work
         except BadInput:
             files = [DataFile(path, BROKEN, given.options)]
         sources += [replace(file, copy_of=pipe) for file in files]
     return sources
-
-
-def _check_table(path: Path, options: ReadOptions) -> None:
-    """A column that must be named is a mistake in the command, to be told before any work."""
-    table = find_table(path, options)
-    if table.columns:
-        find_text_column(table, path, options)
 
 
 def _copy_pipe(path: Path, copies: Path | None) -> Path:

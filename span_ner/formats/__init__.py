@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from span_ner.document import Document
-from span_ner.formats import research, standard, tools
+from span_ner.formats import documents, research, standard, tools
 from span_ner.formats.corpus import read_corpus
 from span_ner.formats.detection.sample import Sample
 from span_ner.formats.format import FORMATS, READERS, WRITERS, Format, Rank, Writer, register_format
@@ -37,7 +37,7 @@ __all__ = [
 ]
 
 # Each file of these folders registers its format.
-for _folder in (standard, research, tools):
+for _folder in (documents, standard, research, tools):
     for _module in pkgutil.iter_modules(_folder.__path__):
         importlib.import_module(f"{_folder.__name__}.{_module.name}")
 

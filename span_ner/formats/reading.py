@@ -19,7 +19,7 @@ from span_ner.formats.files.copies import temporary_copy
 from span_ner.formats.files.parquet import is_parquet
 from span_ner.formats.files.text import CHUNK_BYTES, is_pipe, open_bytes, resumed
 from span_ner.formats.format import READERS, DataFile, Folder
-from span_ner.formats.shared.notes import BadInput, Notes, printable
+from span_ner.formats.shared.notes import BadInput, Notes, printable, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.words import sentences_by_line
 
@@ -195,7 +195,8 @@ class InputReader(ABC):
         if file.is_packed:
             raise UserError(f"{file.path} is an archive inside an archive. Unpack the outer one.")
         with temporary_copy(file.path, notes) as (copy, inner):
-            unpack(file.path, copy)
+            for name in unpack(file.path, copy):
+                notes.ignore("links in an archive", f"{quote(name)} in {file.path}")
             members = [
                 replace(member, split=member.split or file.split, is_packed=True)
                 for member in self.find_files(copy, file.options, inner)

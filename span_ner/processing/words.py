@@ -6,7 +6,7 @@ import regex
 
 from span_ner.errors import UserError
 
-NEWEST_WORD_RULES = 2
+NEWEST_WORD_RULES = 3
 
 # In a word that is hyphenated across lines: the hyphen, the break, and the next line's margin.
 WORD_BREAK = regex.compile(r"([-\u2010\u00ad])[^\S\n\r]*+[\n\r\v\x85\u2028][\s>]*+")
@@ -19,6 +19,8 @@ _ABBREVIATIONS = (
     "Inc|Corp|Co|Ltd|Bros|Dept|Ave|Blvd|Jan|Feb|Aug|Sept|Oct|Nov|Dec|Fig|Figs|Eq|Vol|Nr|vs|cf|bzw"
 )
 _GLUED = r"[\p{Lu}\p{Ll}]++(?=\d)|\d++(?:[.,:]\d++)*+(?=[\p{Lu}\p{Ll}])|\p{Ll}{3,}+(?=\p{Lu}\p{Ll})"
+_IN_URL = r'[[!-~]--[<>"]]'
+_AFTER_URL = r"[,;|)\]]\p{L}"  # from version 3, a word that follows with no space is its own
 _ELIDED = "l|qu|jusqu|lorsqu|puisqu|un|all|dall|dell|nell|sull|quest|quell"
 
 
@@ -31,10 +33,11 @@ def word_pattern(version: int, split_hyphens: bool) -> "regex.Pattern[str]":
             "If a newer span_ner trained the model, upgrade."
         )
     letter, rules = _RULES[version]("&" if split_hyphens else r"&\-\u2010\u2011")
+    in_url = _IN_URL if version < 3 else f"(?:(?!{_AFTER_URL}){_IN_URL})"
     return regex.compile(
         rf"""
           [{_BY_CHARACTER}]\p{{M}}*
-        | https?://[[!-~]--[<>"]]*[A-Za-z0-9/]
+        | https?://{in_url}*[A-Za-z0-9/]
         | (?:[\p{{Lu}}\p{{Ll}}]\.){{2,6}}(?!{letter})       # U.S.  e.g.
         | (?:{_ABBREVIATIONS})\.(?!{letter})
         | {rules}
@@ -84,4 +87,4 @@ def _version_2(joiners: str) -> tuple[str, str]:
     return letter, rules
 
 
-_RULES = {1: _version_1, 2: _version_2}
+_RULES = {1: _version_1, 2: _version_2, 3: _version_2}

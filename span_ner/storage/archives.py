@@ -11,6 +11,7 @@ from typing import Any
 
 from span_ner.common.scratch import scratch_folder
 from span_ner.errors import ForeignModelError, UserError
+from span_ner.formats.files.archives import unpack
 from span_ner.storage.assets import asset_path, check_manifest
 from span_ner.storage.stock_transformers import (
     PACKED_KEYS,
@@ -18,7 +19,6 @@ from span_ner.storage.stock_transformers import (
     is_packable,
     stock_transformers,
 )
-from span_ner.storage.unpacking import unpack
 
 # AllenNLP's components that load, download or write whatever their config names.
 _OUTWARD_TYPES = re.compile(r"spacy|elmo|pretrained|from_archive|bert_pooler|^t5|^allennlp\.")
@@ -34,13 +34,22 @@ def opened(path: Path) -> Iterator[Path]:
     """A folder with the model's files, of a format version that can be read."""
     if not path.is_dir():
         with scratch_folder() as extracted:
-            unpack(path, str(extracted))
+            _unpack(path, extracted)
             yield _checked(extracted)
     elif not (path / "config.json").is_file() and (path / "model.tar.gz").is_file():
         with opened(path / "model.tar.gz") as folder:
             yield folder
     else:
         yield _checked(path)
+
+
+def _unpack(path: Path, folder: Path) -> None:
+    try:
+        links = unpack(path, folder)
+    except UserError as error:
+        raise UserError(f"{error} It is not a whole model archive, as a model.tar.gz is.") from None
+    if links:
+        raise UserError(f"{path} is refused: {links[0]!r} is a link or a device.")
 
 
 def _checked(folder: Path, is_proposer: bool = False) -> Path:

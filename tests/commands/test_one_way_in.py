@@ -54,7 +54,7 @@ def named_pipe(path, chunks):
 
 def test_a_workbook_goes_in_and_a_table_comes_out(run):
     book = openpyxl.Workbook()
-    for row in [["Letters"], ["from", "body"], ["=Ines", None], ["Brask", TEXT]]:
+    for row in [["Letters"], ["from", "body"], ["-Ines", None], ["Brask", TEXT]]:
         book.active.append(row)
     book.save("in.xlsx")
     rows = run("in.xlsx", "--text-field", "body", "--rename-labels", "ORG=FIRM", output="out.csv")

@@ -7,7 +7,7 @@ import pyarrow.parquet
 import pytest
 
 from span_ner.errors import UserError
-from span_ner.formats.files import text
+from span_ner.formats.files import archives, text
 
 BLANKS = b" " * (4 << 20)
 
@@ -66,3 +66,13 @@ def test_xml_entity_declarations(value, save, read):
     content = f"<!DOCTYPE set [<!ENTITY a {value}>]><set><cons >&a;</cons></set>"
     with pytest.raises(UserError, match="declares XML entities"):
         read(save(content, "a.xml"))
+
+
+def test_a_zip_of_too_many_members_is_refused_before_any_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_MEMBERS", 3)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for number in range(4):
+            archive.writestr(f"{number}.txt", "text")
+    with pytest.raises(UserError, match="a.zip has over 3 files"):
+        archives.unpack(tmp_path / "a.zip", tmp_path / "out")
+    assert not any((tmp_path / "out").iterdir())

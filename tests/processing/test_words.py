@@ -27,6 +27,24 @@ def test_each_version_of_the_rules_keeps_its_words(text, newest, first):
     assert (split(text), split(text, word_rules=1)) == (newest, first)
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("http://a.example/b,Maria Venn", "http://a.example/b , Maria Venn"),
+        ("17;http://a.example;Maria", "17 ; http://a.example ; Maria"),
+        ("[a](http://a.example)Maria", "[ a ] ( http://a.example ) Maria"),
+    ],
+)
+def test_a_word_after_a_url_is_its_own_from_version_3(text, words):
+    assert split(text) == words
+    assert "Maria" not in split(text, word_rules=2).split()
+
+
+def test_a_url_keeps_its_other_commas():
+    url = "https://a.example/Washington,_D.C./@38.9,-77.0,12z"
+    assert split(url) == url
+
+
 def test_rules_from_a_later_release_are_refused():
     with pytest.raises(UserError, match="upgrade"):
         segment("Oslo", word_rules=99)

@@ -9,13 +9,13 @@ from span_ner.errors import UserError
 from span_ner.formats.detection.formats import ARCHIVE, Unrecognised, recognise
 from span_ner.formats.detection.sample import Sample
 from span_ner.formats.detection.unread import UnreadAnnotation
+from span_ner.formats.documents import plain_text
 from span_ner.formats.files.archives import is_archive
 from span_ner.formats.files.json_files import read_values
 from span_ner.formats.files.text import decoded_text
 from span_ner.formats.format import FORMATS, Rank
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.standard import plain_text
 from span_ner.formats.standard.json_texts import with_text
 
 _SAMPLE_RECORDS = 100

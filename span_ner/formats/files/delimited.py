@@ -25,7 +25,7 @@ def parse_rows(
     After a row that cannot be parsed, parsing starts again at that row's second line.
     """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    source, number = iter(lines), 1
+    source, number, width = iter(lines), 1, 0
     again: deque[str] = deque()
     taken: list[str] = []
 
@@ -40,8 +40,9 @@ def parse_rows(
             for cells in csv.reader(
                 feed(), delimiter=delimiter, strict=True, skipinitialspace=spaced
             ):
-                if len(taken) > 1 and _are_rows_with_tabs(taken, delimiter):
+                if len(taken) > 1 and _are_rows_with_tabs(taken, delimiter, len(cells), width):
                     break
+                width = max(width, len(cells))
                 if _is_decoded("".join(taken), path, number, notes):
                     yield number, cells
                 number += len(taken)
@@ -59,10 +60,14 @@ def parse_rows(
         taken.clear()
 
 
-def _are_rows_with_tabs(lines: list[str], delimiter: str) -> bool:
-    """As against one row: a text opens a quotation, and that of a later row happens to close it."""
-    tabs = {line.count("\t") for line in lines}
-    return delimiter == "\t" and len(tabs) == 1 and tabs != {0}
+def _are_rows_with_tabs(lines: list[str], delimiter: str, cells: int, width: int) -> bool:
+    """As against one row: a text opens a quotation, and that of a later row happens to close it.
+
+    cells: how many they have as one row. width: how many the rows above have.
+    """
+    widths = {line.count("\t") + 1 for line in lines}
+    is_one_row = cells == width and widths != {width}
+    return delimiter == "\t" and len(widths) == 1 and widths != {1} and not is_one_row
 
 
 def _cause(error: csv.Error, delimiter: str) -> str | None:

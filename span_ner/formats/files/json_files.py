@@ -21,6 +21,7 @@ LINKS = "relations, events and other annotation that is not an entity"
 FENCE = re.compile(r"```\w*\s*")  # a line around what was copied from a chat or a page
 _SAMPLE_LINES = 20
 _BLANK = re.compile(r"\s*")
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # Python writes NaN, which JSON lacks
 _KINDS = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 
 
@@ -96,7 +97,7 @@ def _line_values(
             continue
         try:
             check_decoded(line, path, number)
-            value = json.loads(line)
+            value = _DECODER.decode(line)
         except UserError as error:
             notes.report(BadInput(str(error)))
         except (ValueError, RecursionError) as error:
@@ -107,7 +108,6 @@ def _line_values(
 
 def _split_text(path: str | Path, text: str, first_line: int) -> Iterator[tuple[str, Any]]:
     """The values of a text, one by one. An array stands for its elements."""
-    decoder = json.JSONDecoder()
     line, counted, position, count, in_array = first_line, 0, 0, 0, False
 
     def after_blanks(index: int) -> int:
@@ -120,7 +120,7 @@ def _split_text(path: str | Path, text: str, first_line: int) -> Iterator[tuple[
                 continue
             line += text.count("\n", counted, position)
             counted, count = position, count + 1
-            value, position = decoder.raw_decode(text, position)
+            value, position = _DECODER.raw_decode(text, position)
             position = after_blanks(position)
             if in_array and text.startswith(",", position):
                 position += 1

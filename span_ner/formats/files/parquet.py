@@ -1,6 +1,8 @@
 """Parquet files as records, with the tag names that Hugging Face stores in them."""
 
+import base64
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,11 +17,11 @@ def is_parquet(path: str | Path) -> bool:
 
 
 def read_rows(path: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row as JSON values, after its place."""
     with _open(path) as file:
-        rows = (row for batch in file.iter_batches(batch_size=256) for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            # Dates and bytes become strings, so that a row can be written as JSON.
-            yield f"{path}, row {number}", json.loads(json.dumps(row, default=str))
+        batches = map(_without_nanoseconds, file.iter_batches(batch_size=256))
+        for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+            yield f"{path}, row {number}", _as_json(row)
 
 
 def stored_label_names(path: str | Path, column: str) -> list[str] | None:
@@ -31,6 +33,59 @@ def stored_label_names(path: str | Path, column: str) -> list[str] | None:
         return [str(name) for name in names]
     except (LookupError, TypeError, ValueError, RecursionError):
         return None
+
+
+def _as_json(value: Any) -> Any:
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, bytes):  # Hive and Impala store their strings so
+        try:
+            return value.decode()
+        except UnicodeError:
+            return {"base64": base64.b64encode(value).decode()}
+    return str(value)
+
+
+def _without_nanoseconds(batch: Any) -> Any:
+    """Python's times end at microseconds. A column of finer ones becomes strings."""
+    import pyarrow
+
+    for index, field in enumerate(batch.schema):
+        if "[ns" in str(field.type):
+            try:
+                column = batch[index].cast(_retyped(field.type, as_strings=False))
+            except pyarrow.ArrowInvalid:  # it would lose digits
+                column = batch[index].cast(_retyped(field.type, as_strings=True))
+            batch = batch.set_column(index, field.name, column)
+    return batch
+
+
+def _retyped(kind: Any, as_strings: bool) -> Any:
+    """The type, with microseconds or strings wherever it has nanoseconds."""
+    import pyarrow
+
+    def inner(field: Any) -> Any:
+        return field.with_type(_retyped(field.type, as_strings))
+
+    if pyarrow.types.is_struct(kind):
+        return pyarrow.struct(map(inner, kind))
+    if pyarrow.types.is_map(kind):
+        return pyarrow.map_(inner(kind.key_field), inner(kind.item_field))
+    if hasattr(kind, "value_field"):
+        return pyarrow.large_list(inner(kind.value_field))
+    if getattr(kind, "unit", None) != "ns":
+        return kind
+    if as_strings:
+        return pyarrow.string()
+    if pyarrow.types.is_timestamp(kind):
+        return pyarrow.timestamp("us", kind.tz)
+    return pyarrow.time64("us") if pyarrow.types.is_time(kind) else pyarrow.duration("us")
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -12,8 +12,16 @@ from span_ner.errors import UserError
 from span_ner.formats.files.delimited import DELIMITERS, ONE_COLUMN, parse_rows, rank_delimiters
 from span_ner.formats.files.json_files import FENCE
 from span_ner.formats.files.text import decoded_lines
-from span_ner.formats.files.workbooks import TEXT_HEADINGS, Cell, is_workbook, read_sheet
-from span_ner.formats.shared.notes import Notes
+from span_ner.formats.files.workbooks import (
+    OTHER_SHEETS,
+    TEXT_HEADINGS,
+    Cell,
+    Sheet,
+    is_workbook,
+    open_sheets,
+    read_sheet,
+)
+from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 
 MAX_TITLE_ROWS = 30
@@ -32,6 +40,7 @@ class Table:
     delimiter: None for a workbook.
     is_plainly_a_table: its header names a text column and the rows fit it, or with `text_field`,
         either of the two.
+    sheet, hidden: its title in a workbook, and the columns that are hidden there.
     """
 
     columns: list[str]
@@ -40,6 +49,8 @@ class Table:
     spaced: bool = False
     rows: list[NamedCells] = field(default_factory=list)
     is_plainly_a_table: bool = False
+    sheet: str | None = None
+    hidden: list[str] = field(default_factory=list)
 
     def find_column(self, name: str) -> str | None:
         """The column with this heading, in any case, or with this number."""
@@ -75,30 +86,76 @@ def read_rows(
         yield from parse_rows(lines, str(table.delimiter), path, notes or Notes(), table.spaced)
 
 
+def read_tables(
+    path: str | Path, options: ReadOptions, notes: Notes, tables: list[Table]
+) -> Iterator[tuple[Table, str, NamedCells]]:
+    """As `read_table`, for some of those that `find_tables` gave. The others are counted."""
+    if not is_workbook(path):
+        yield from ((tables[0], *row) for row in read_table(path, options, notes, tables[0]))
+        return
+    wanted = {table.sheet: table for table in tables}
+    with open_sheets(path, options.sheet, notes) as sheets:
+        for sheet in sheets:
+            if (table := wanted.get(sheet.title)) is None:
+                notes.skip(OTHER_SHEETS, f"{quote(sheet.title)} in {path}")
+                continue
+            with closing(sheet.rows(notes)) as rows:
+                yield from ((table, *row) for row in _named_rows(rows, table, path, notes))
+
+
 def find_table(path: str | Path, options: ReadOptions) -> Table:
     """The layout that the first rows show, or that the options give."""
-    lenient = Notes(on_bad=lambda _: None)
-    count = SAMPLE_ROWS + (options.header_row or 0)
-    delimiter, spaced = None, False
-    rows: list[Row]
     if is_workbook(path):
-        with closing(read_sheet(path, options.sheet, lenient)) as sheet:
-            rows = list(islice(sheet, count))
-    else:
-        with closing(decoded_lines(path, options.encoding)) as stream:
-            lines = list(islice(stream, 3 * count))
-        delimiter = options.delimiter or _delimiter(lines, path, options)
-        rows = list(parse_rows(lines, delimiter, path, lenient))
-        _, headings = _header(rows, options)
-        if spaced := len(headings) > 1 and all(str(name)[:1] == " " for name in headings[1:]):
-            rows = list(parse_rows(lines, delimiter, path, lenient, spaced))
+        with open_sheets(path, options.sheet, Notes()) as sheets:
+            return _table_of_sheet(sheets[0], path, options)
+    with closing(decoded_lines(path, options.encoding)) as stream:
+        lines = list(islice(stream, 3 * (SAMPLE_ROWS + (options.header_row or 0))))
+    delimiter = options.delimiter or _delimiter(lines, path, options)
+    rows: list[Row] = list(parse_rows(lines, delimiter, path, _lenient()))
+    _, headings = _header(rows, options)
+    if spaced := len(headings) > 1 and all(str(name)[:1] == " " for name in headings[1:]):
+        rows = list(parse_rows(lines, delimiter, path, _lenient(), spaced))
+    return _table(rows, path, options, delimiter, spaced)
+
+
+def find_tables(path: str | Path, options: ReadOptions) -> list[Table]:
+    """As `find_table`, for each sheet of a workbook."""
+    if not is_workbook(path):
+        return [find_table(path, options)]
+    with open_sheets(path, options.sheet, Notes()) as sheets:
+        tables = [_table_of_sheet(sheets[0], path, options)]
+        for sheet in sheets[1:]:
+            with suppress(UserError):  # it is shorter than the rows above a named header
+                tables.append(_table_of_sheet(sheet, path, options))
+        return tables
+
+
+def _lenient() -> Notes:
+    return Notes(on_bad=lambda _: None)
+
+
+def _table_of_sheet(sheet: Sheet, path: str | Path, options: ReadOptions) -> Table:
+    with closing(sheet.rows(_lenient())) as stream:
+        rows: list[Row] = list(islice(stream, SAMPLE_ROWS + (options.header_row or 0)))
+    table = _table(rows, path, options, None, False)
+    table.sheet = sheet.title
+    for number, column in enumerate(table.columns, 1):
+        if any(number in group for group in sheet.hidden_columns):
+            table.hidden.append(column)
+    return table
+
+
+def _table(
+    rows: list[Row], path: str | Path, options: ReadOptions, delimiter: str | None, spaced: bool
+) -> Table:
     number, headings = _header(rows, options)
     if options.header_row and not headings:
         raise UserError(f"{path} has no headings in row {options.header_row}. Check --header-row.")
     widths = Counter(len(cells) for at, cells in rows if at > number and _extent(cells))
     width = len(headings) or max(widths, default=0)
     table = Table(_names(headings, _extent(headings) or width), number, delimiter, spaced)
-    table.rows = [row for _, row in islice(_named_rows(rows, table, path, lenient), SAMPLE_ROWS)]
+    named = _named_rows(rows, table, path, _lenient())
+    table.rows = [row for _, row in islice(named, SAMPLE_ROWS)]
     fits = width > 1 and widths[width] * 3 > widths.total() * 2
     is_named = _has_text_heading(headings, options)
     table.is_plainly_a_table = (is_named or fits) if options.text_field else (is_named and fits)
@@ -115,7 +172,7 @@ def _delimiter(lines: list[str], path: str | Path, options: ReadOptions) -> str:
     """The likeliest of those that show a text heading, or else the likeliest."""
     ranked = rank_delimiters(lines, "\t" if ".tsv" in str(path).lower() else ",")
     for delimiter in dict.fromkeys([*ranked, ONE_COLUMN, *DELIMITERS]):
-        first = parse_rows(lines[:MAX_TITLE_ROWS], delimiter, path, Notes(on_bad=lambda _: None))
+        first = parse_rows(lines[:MAX_TITLE_ROWS], delimiter, path, _lenient())
         for number, cells in first:
             # A heading that stands alone heads the only column, whatever commas its texts have.
             if _has_text_heading(cells, options) and (len(cells) > 1 or number == 1):

@@ -25,7 +25,6 @@ GZIP_MAGIC = b"\x1f\x8b"
 _DECODED_BYTES = 1 << 16
 _RESUMED: dict[str, IO[bytes]] = {}
 _BAD_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes one
-_UNUSED_IN_CP1252 = {0xDC00 + byte: byte for byte in b"\x81\x8d\x8f\x90\x9d"}  # Latin-1 has them
 
 
 def read_lines(
@@ -51,6 +50,12 @@ def read_text(path: str | Path, encoding: str | None = None, limit: int = -1) ->
     text = decoded_text(path, encoding, limit)
     check_decoded(text, path)
     return text
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """A whole file, unpacked if it is gzip."""
+    with open_bytes(path) as stream:
+        return bytes(stream.read())
 
 
 def decoded_lines(path: str | Path, encoding: str | None) -> Generator[str, None, None]:
@@ -208,7 +213,6 @@ def _decoded_chunks(path: str | Path, encoding: str | None) -> Generator[str, No
                 return
             yield chunk.decode("ascii")
             chunk = stream.read(_DECODED_BYTES)
-        is_named = encoding is not None
         if encoding is None:
             chunk += stream.read(4 * _DECODED_BYTES) + stream.readline(CHUNK_BYTES)
             encoding = detect_encoding(chunk, path)
@@ -217,13 +221,11 @@ def _decoded_chunks(path: str | Path, encoding: str | None) -> Generator[str, No
         except LookupError:
             raise UserError(f"{encoding!r} is not an encoding. Try utf-8 or latin-1.") from None
         is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
-        is_latin_1 = encoding == "cp1252" and not is_named
-        errors = "surrogateescape" if is_utf8 or is_latin_1 else "strict"
+        errors = "surrogateescape" if is_utf8 else "strict"
         decoder = codecs.getincrementaldecoder(encoding)(errors)
         try:
             while chunk:
-                text = decoder.decode(chunk)
-                yield text.translate(_UNUSED_IN_CP1252) if is_latin_1 else text
+                yield decoder.decode(chunk)
                 chunk = stream.read(_DECODED_BYTES)
             yield decoder.decode(b"", final=True)
         except UnicodeError as error:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.detection.sample import Sample
-from span_ner.formats.files.tables import Table, find_table, read_table
+from span_ner.formats.files.tables import Table, find_tables, read_tables
 from span_ner.formats.files.workbooks import TEXT_HEADINGS
 from span_ner.formats.format import Format, Rank, register_format
 from span_ner.formats.shared.notes import Notes, quote
@@ -24,21 +25,52 @@ _MAX_HEADING_WORDS = 3
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
-    table = find_table(path, options)
-    if not table.columns:  # an empty file
+    found = find_texts(path, options)
+    text_columns = {table.sheet: column for table, column in found}
+    id_columns = {table.sheet: table.find_column("id") for table, _ in found}
+    for column in dict.fromkeys(text_columns.values()):
+        if not options.text_field and column.casefold() != "text":
+            named = f"the column {quote(column)}. --text-field names another."
+            notes.warn(f"{path}: the texts are in {named}")
+    for table, column in found:
+        for hidden in (
+            name for name in table.hidden if name not in (column, id_columns[table.sheet])
+        ):
+            notes.ignore("hidden columns", f"{quote(hidden)} in {path}")
+    if not found:
         return
-    text_column = find_text_column(table, path, options)
-    if not options.text_field and text_column != table.find_column("text"):
-        column = quote(text_column)
-        notes.warn(f"{path}: the texts are in the column {column}. --text-field names another.")
-    id_column = table.find_column("id")
-    for place, row in read_table(path, options, notes, table):
-        text, id = str(row.pop(text_column)), row.pop(id_column or "", "")
-        extra = {f"input_{name}" if name in _RESERVED else name: row[name] for name in row}
-        yield Document(text, id=f"{path}:{place.split()[-1]}" if id == "" else id, extra=extra)
+    for table, place, row in read_tables(path, options, notes, [table for table, _ in found]):
+        text = str(row.pop(text_columns[table.sheet]))
+        if (id := row.pop(id_columns[table.sheet] or "", "")) == "":
+            sheet = f"{table.sheet}:" if len(found) > 1 else ""
+            id = f"{path}:{sheet}{place.split()[-1]}"
+        kept = (name for name in row if name not in table.hidden)
+        extra = {f"input_{name}" if name in _RESERVED else name: row[name] for name in kept}
+        yield Document(text, id=id, extra=extra)
 
 
-def find_text_column(table: Table, path: Path, options: ReadOptions) -> str:
+def find_texts(path: Path, options: ReadOptions) -> list[tuple[Table, str]]:
+    """Each table that holds texts, and their column. An empty file has none.
+
+    Of several sheets, those are read that have a heading for texts, or else the first one's.
+    """
+    tables = [table for table in find_tables(path, options) if table.columns]
+    if not tables:
+        return []
+    names = [options.text_field] if options.text_field else list(TEXT_HEADINGS)
+    first = next((table for table in tables if any(map(table.find_column, names))), tables[0])
+    column = _text_column(first, path, options)
+    found = []
+    for table in tables:
+        if table is first or column in table.columns:
+            found.append((table, column))
+        elif any(map(table.find_column, names)):
+            with suppress(UserError):  # it is counted among the other sheets
+                found.append((table, _text_column(table, path, options)))
+    return found
+
+
+def _text_column(table: Table, path: Path, options: ReadOptions) -> str:
     """The one that is named, or has a usual heading, or is the only one with running text."""
     columns = f"Its columns are {quote(table.columns, 300)}."
     if options.text_field:
@@ -47,7 +79,7 @@ def find_text_column(table: Table, path: Path, options: ReadOptions) -> str:
         raise UserError(f"{path} has no column {quote(options.text_field)}. {columns}")
     if column := table.find_column("text"):
         return column
-    prose = _prose_columns(table)
+    prose = [name for name in _prose_columns(table) if name not in table.hidden]
     usual = [column for column in map(table.find_column, TEXT_HEADINGS) if column]
     candidates = [name for name in usual if name in prose] or prose or usual or table.columns
     if len(candidates) > 1:

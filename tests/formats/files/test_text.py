@@ -15,17 +15,16 @@ def test_only_line_ends_end_lines(save):
 
 
 def test_latin_1_is_found_late_in_a_file_and_announced_once(save, caplog):
-    path = save(b"plain\n" * 400_000 + "“señor”\n".encode("cp1252"))
-    assert list(read_lines(path))[-1] == "“señor”"
-    assert read_text(path, limit=5) == "plain"
-    assert caplog.text.count("reading it as Latin-1") == 1
+    line = "“El señor Muñoz llegó ayer a La Coruña.”"
+    path = save(b"plain\n" * 400_000 + f"{line}\n".encode("cp1252") * 5000)
+    assert list(read_lines(path))[-1] == line
+    assert read_text(path).endswith(f"{line}\n")
+    assert caplog.text.count("reading it as cp1252") == 1
 
 
-def test_other_encodings_are_not_guessed(save):
-    path = save("Москва большой город".encode("cp1251"))
-    with pytest.raises(UserError, match="--encoding"):
-        read_text(path)
-    assert read_text(path, "cp1251") == "Москва большой город"
+def test_a_named_encoding_is_followed(save, caplog):
+    assert read_text(save("Tromsø".encode("cp850")), "cp850") == "Tromsø"
+    assert not caplog.text
 
 
 def test_one_bad_byte_does_not_garble_a_utf8_file(save):

@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import openpyxl
 import pytest
 
 from span_ner.errors import UserError
@@ -69,3 +72,56 @@ def test_a_word_a_row_is_no_table_of_texts(header, recognise, save):
 def test_an_old_workbook_says_how_to_save_it(save, read):
     with pytest.raises(UserError, match="Save it as .xlsx"):
         read(save(b"\xd0\xcf\x11\xe0" + bytes(100), "a.xls"))
+
+
+def book_of(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+def test_each_sheet_of_texts_is_read_and_the_others_are_counted(tmp_path, read, notes):
+    book = book_of(
+        Totals=[["month", "sum"], ["May", "=SUM(1,2)"], ["June", 4]],
+        May=[["n", "text"], [1, A]],
+        June=[["Letters"], [], ["body", "n"], [B, 2]],
+        Drafts=[["text"], ["hidden"]],
+    )
+    book["Drafts"].sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    found = [(Path(each.id).name, each.text) for each in read(tmp_path / "a.xlsx")]
+    assert found == [("a.xlsx:May:2", A), ("a.xlsx:June:4", B)]
+    assert [example.split()[0] for example in notes.examples.values()] == ["'Drafts'", "'Totals'"]
+    assert [each.text for each in read(tmp_path / "a.xlsx", sheet="Drafts")] == ["hidden"]
+
+
+@pytest.mark.parametrize(
+    ("mask", "number", "shown"),
+    [
+        ("00000", 2134, "02134"),
+        ("00000\\-0000", 21340001, "02134-0001"),
+        ("000", 12345, "12345"),
+        ("0", 7, 7),
+        ("0.00", 7, 7),
+        ("#,##0", 7000, 7000),
+    ],
+)
+def test_a_number_keeps_the_leading_zeros_that_it_is_shown_with(
+    mask, number, shown, tmp_path, read
+):
+    book = book_of(A=[["text", "code"], [A, number]])
+    book["A"]["B2"].number_format = mask
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx")[0].extra == {"code": shown}
+
+
+def test_a_hidden_column_is_read_only_if_it_is_named(tmp_path, read):
+    book = book_of(A=[["review", "draft", "pay"], [A, B, 1]])
+    book["A"].column_dimensions.group("B", "C", hidden=True)
+    book.save(tmp_path / "a.xlsx")
+    assert [(each.text, each.extra) for each in read(tmp_path / "a.xlsx")] == [(A, {})]
+    assert read(tmp_path / "a.xlsx", text_field="draft")[0].text == B

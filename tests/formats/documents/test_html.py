@@ -59,6 +59,21 @@ def test_markup_as_people_write_it(read, markup, text):
     assert read(markup) == text
 
 
+@pytest.mark.parametrize(
+    ("declared", "saved"),
+    [
+        ("koi8-r", "koi8-r"),
+        ("iso-2022-jp", "iso-2022-jp"),
+        ("windows-1251", "utf-8"),
+        ("utf-8", "cp1251"),
+        ("", "cp1251"),
+    ],
+)
+def test_a_declared_encoding_is_followed_unless_the_bytes_belie_it(read, declared, saved):
+    text = "Вчера президент посетил завод в Казани."
+    assert read(f'<meta charset="{declared}"><p>{text}'.encode(saved)) == text
+
+
 def test_hidden_text_is_left_out_and_counted(read, notes):
     assert (
         read('<span style="display: none">Lee, Ann</span>Ann<i hidden><br>Bo</i> Lee') == "Ann Lee"

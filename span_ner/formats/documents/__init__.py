@@ -1,0 +1,1 @@
+"""Documents as people write them, each read as its text: plain, web, mail, Word and PDF."""
