@@ -10,6 +10,8 @@ from span_ner.errors import UserError
 logger = logging.getLogger(__name__)
 
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_ASCII = bytes(range(1, 128))
+_LEAD_BYTES = 64
 
 
 class NotText(UserError):
@@ -17,14 +19,15 @@ class NotText(UserError):
 
 
 def detect_encoding(data: bytes, path: str | Path) -> str:
-    """`data` is whole lines, from the first that are not plain ASCII."""
+    """chardet weighs only the start of what it is given, so that is where plain ASCII ends."""
     if is_utf8(data):
         return "utf-8"
 
     import chardet
 
+    plain = len(data) - len(data.lstrip(_ASCII))
     encoding = chardet.detect(
-        data,
+        data[max(plain - _LEAD_BYTES, 0) :],
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data),
         prefer_superset=True,

@@ -29,14 +29,14 @@ _EXCEL_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # Excel reads _x0041_ as A
 
 
 @dataclass
-class Table:
+class OutputTable:
     """Each column's name and type (bool, int, float or str), and rows to be read once."""
 
     columns: dict[str, type]
     rows: Iterator[list[Any]]
 
 
-TableWriter = Callable[[Table, Notes], None]
+TableWriter = Callable[[OutputTable, Notes], None]
 
 
 def table_writer(stream: IO[bytes], suffix: str) -> TableWriter:
@@ -67,7 +67,7 @@ def kind_of(value: Any) -> type:
 
 
 def _write_separated(
-    stream: IO[bytes], table: Table, notes: Notes, delimiter: str = ",", start: bytes = b""
+    stream: IO[bytes], table: OutputTable, notes: Notes, delimiter: str = ",", start: bytes = b""
 ) -> None:
     def cell(value: Any) -> Any:
         if value is None or isinstance(value, int | float):
@@ -84,7 +84,7 @@ def _write_separated(
     writer.writerows(map(cell, row) for row in table.rows)
 
 
-def _write_excel(stream: IO[bytes], table: Table, notes: Notes) -> None:
+def _write_excel(stream: IO[bytes], table: OutputTable, notes: Notes) -> None:
     from openpyxl import Workbook
 
     if len(table.columns) > EXCEL_COLUMNS:
@@ -131,7 +131,7 @@ def _excel_cell(sheet: Any, value: Any, notes: Notes) -> Any:
     return cell
 
 
-def _write_parquet(stream: IO[bytes], table: Table, notes: Notes) -> None:
+def _write_parquet(stream: IO[bytes], table: OutputTable, notes: Notes) -> None:
     import pyarrow
     import pyarrow.parquet
 

@@ -10,7 +10,7 @@ from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.files.table_writers import (
     TABLE_SUFFIXES,
-    Table,
+    OutputTable,
     TableWriter,
     column_type,
     kind_of,
@@ -65,7 +65,7 @@ def _entity_cells(document: Document) -> Cells:
 @contextmanager
 def _table(
     documents: Iterable[Document], own: dict[str, type], cells_of: Callable[[Document], Cells]
-) -> Iterator[Table]:
+) -> Iterator[OutputTable]:
     """The documents' table. Any of them may add a column, so its rows wait on disk."""
     kinds: dict[str, set[type]] = {"id": set()}
     saved = 0
@@ -81,7 +81,7 @@ def _table(
                 pickle.dump((values, cells), spool)
                 saved += 1
         spool.seek(0)
-        yield Table(_columns(own, kinds), _rows(spool, saved, list(kinds)[1:]))
+        yield OutputTable(_columns(own, kinds), _rows(spool, saved, list(kinds)[1:]))
 
 
 def _columns(own: dict[str, type], kinds: dict[str, set[type]]) -> dict[str, type]:

@@ -14,12 +14,15 @@ def test_only_line_ends_end_lines(save):
     assert read_text(path) == "a\x85b\u2028c\x1cd\r\ne\rf\n"
 
 
-def test_latin_1_is_found_late_in_a_file_and_announced_once(save, caplog):
-    line = "“El señor Muñoz llegó ayer a La Coruña.”"
-    path = save(b"plain\n" * 400_000 + f"{line}\n".encode("cp1252") * 5000)
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [("“El señor Muñoz llegó ayer a La Coruña.”", "cp1252"), ("Москва большой город", "cp1251")],
+)
+def test_an_encoding_is_found_late_in_a_file_and_announced_once(line, encoding, save, caplog):
+    path = save(b"plain\n" * 400_000 + f"{line}\n".encode(encoding))
     assert list(read_lines(path))[-1] == line
     assert read_text(path).endswith(f"{line}\n")
-    assert caplog.text.count("reading it as cp1252") == 1
+    assert caplog.text.count(f"reading it as {encoding}") == 1
 
 
 def test_a_named_encoding_is_followed(save, caplog):

@@ -95,7 +95,8 @@ def test_each_sheet_of_texts_is_read_and_the_others_are_counted(tmp_path, read, 
     book.save(tmp_path / "a.xlsx")
     found = [(Path(each.id).name, each.text) for each in read(tmp_path / "a.xlsx")]
     assert found == [("a.xlsx:May:2", A), ("a.xlsx:June:4", B)]
-    assert [example.split()[0] for example in notes.examples.values()] == ["'Drafts'", "'Totals'"]
+    assert notes.examples["hidden sheets (--sheet NAME reads one)"].startswith("'Drafts'")
+    assert notes.examples["other sheets (--sheet NAME reads one)"].startswith("'Totals'")
     assert [each.text for each in read(tmp_path / "a.xlsx", sheet="Drafts")] == ["hidden"]
 
 
