@@ -45,11 +45,9 @@ def opened(path: Path) -> Iterator[Path]:
 
 def _unpack(path: Path, folder: Path) -> None:
     try:
-        links = unpack(path, folder)
+        unpack(path, folder, strict=True)
     except UserError as error:
         raise UserError(f"{error} It is not a whole model archive, as a model.tar.gz is.") from None
-    if links:
-        raise UserError(f"{path} is refused: {links[0]!r} is a link or a device.")
 
 
 def _checked(folder: Path, is_proposer: bool = False) -> Path:

@@ -51,8 +51,11 @@ def check_zip(path: str | Path, archive: zipfile.ZipFile) -> None:
     _check_limits(path, len(members), sum(member.file_size for member in members))
 
 
-def unpack(path: Path, folder: Path) -> list[str]:
-    """Unpack the plain files. Gives the names of the links and devices, which are left out."""
+def unpack(path: Path, folder: Path, strict: bool = False) -> list[str]:
+    """Unpack the plain files. Gives the names of the links and devices, which are left out.
+
+    strict: refuse those, and a name that starts with "/", which is otherwise put in the folder.
+    """
     left_out = []
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -61,6 +64,8 @@ def unpack(path: Path, folder: Path) -> list[str]:
             target = folder.joinpath(*parts)
             if ".." in parts or not target.is_relative_to(folder):
                 raise UserError(f"{path} has {quote(name)}, a path that leaves it. Pack it again.")
+            if strict and (content is None or name.startswith(("/", "\\"))):
+                raise UserError(f"{path} is refused: {quote(name)} is no plain file inside it.")
             if content is None:
                 left_out.append(name)
                 continue
