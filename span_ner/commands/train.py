@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-r", "--recover", action="store_true", help="go on with a stopped run")
     parser.add_argument("-f", "--force", action="store_true", help="overwrite the run in DIR")
     parser.add_argument("--dry-run", action="store_true", help="read the data, and do not train")
+    parser.add_argument(
+        "--print-config", action="store_true", help="print the config as JSON, and do nothing else"
+    )
     parser.add_argument("--node-rank", type=int, default=0, help="in multi-node training")
     parser.add_argument("--file-friendly-logging", action="store_true", help="as in AllenNLP")
 
@@ -35,6 +38,9 @@ def run(args: argparse.Namespace) -> None:
     from span_ner.training.run_folder import claim, is_finished
 
     config = read_config(args.config, args, args.device)
+    if args.print_config:
+        print(json.dumps(config, indent=2))
+        return
     _check_data(config, args.config)
     _check_proposer(config)
     folder = Path(args.serialization_dir or Path("runs", Path(args.config).stem))

@@ -24,6 +24,9 @@ VARIABLES = {
     "vectors": "SPAN_NER_VECTORS",
     "device": "SPAN_NER_DEVICE",
 }
+UNSET_VARIABLES = dict.fromkeys(
+    [*VARIABLES.values(), "SPAN_NER_DATA"], ""
+)  # Jsonnet has no default
 
 
 @dataclass
@@ -65,8 +68,8 @@ class ConfigSource:
         self.path = find_config(path)
         mixins = [find_ablation(name, self.path) for name in ablations]
         self.source = " + ".join(map(import_of, [self.path, *mixins]))
-        variables = dict.fromkeys([*VARIABLES.values(), "SPAN_NER_DATA"], "")
-        variables |= {name: value for name, value in os.environ.items() if _is_text(name + value)}
+        environment = {name: value for name, value in os.environ.items() if _is_text(name + value)}
+        variables = UNSET_VARIABLES | environment
         self.jsonnet = Evaluator(self.path, variables)
 
         fields, visible = self.jsonnet.evaluate(
@@ -75,10 +78,8 @@ class ConfigSource:
         self.hidden = set(fields) - set(visible)
         self.changed = {name for mixin in mixins for name in self.jsonnet.own_fields(mixin)}
         for setting in settings:
-            keys, mixin = _parse_setting(setting, fields)
-            for depth, key in enumerate(reversed(keys)):
-                mixin = f"{{{json.dumps(key)}{'+' if depth else ''}: {mixin}}}"
-            self.source += f" + {mixin}"
+            keys, value = _parse_setting(setting, fields)
+            self.source += f" + {_as_mixin(keys, value)}"
             self.changed.add(keys[0])
             if keys[0] in VARIABLES:
                 variables[VARIABLES[keys[0]]] = ""
@@ -181,6 +182,17 @@ def _parse_setting(setting: str, fields: list[str]) -> tuple[list[str], str]:
     if value in ("true", "false", "null") or value.startswith(("{", "[", '"', "'")):
         return keys, f"({value})"
     return keys, json.dumps(value)
+
+
+def _as_mixin(keys: list[str], value: str) -> str:
+    """A key may be set in a part that is only named so far, or that is null."""
+    field, *inner = map(json.dumps, keys)
+    if not inner:
+        return f"{{{field}: {value}}}"
+    for depth, key in enumerate(reversed(inner)):
+        value = f"{{{key}{'+' if depth else ''}: {value}}}"
+    part = "if std.isString(old) then {type: old} else if old == null then {} else old"
+    return f"{{{field}: local old = super[{field}]; ({part}) + {value}}}"
 
 
 def _is_text(value: str) -> bool:

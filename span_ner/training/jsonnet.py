@@ -59,9 +59,14 @@ def import_of(file: Path) -> str:
     return f"(import {json.dumps(str(file.resolve()))})"
 
 
-def _import(folder: str, name: str) -> tuple[str, bytes]:
+def import_path() -> list[Path]:
+    """Where an import is looked for, in order, if it is not beside the importing file."""
     shipped = shipped_folder("training_config")
-    for base in (Path(folder), shipped, shipped / "templates", shipped / "cpu", shipped.parent):
+    return [shipped, shipped / "templates", shipped / "cpu", shipped.parent]
+
+
+def _import(folder: str, name: str) -> tuple[str, bytes]:
+    for base in (Path(folder), *import_path()):
         if (base / name).is_file():
             return os.path.abspath(base / name), read_text(base / name).encode()
     raise RuntimeError(f"it is neither in {folder or '.'} nor among the shipped configs")

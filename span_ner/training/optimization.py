@@ -1,9 +1,10 @@
-"""An optimiser and two learning-rate schedules that AllenNLP lacks."""
+"""An optimiser, two learning-rate schedules and a step of averaging that AllenNLP lacks."""
 
 from typing import Any
 
 import torch
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler, LinearWithWarmup
+from allennlp.training.moving_average import MovingAverage
 from allennlp.training.optimizers import Optimizer, make_parameter_groups
 
 
@@ -64,3 +65,10 @@ class Staircase(LearningRateScheduler):
         self.steps = self.steps + 1 if batch_num_total is None else batch_num_total
         for group, rate in zip(self.optimizer.param_groups, self.get_values(), strict=True):
             group["lr"] = rate
+
+
+def restart_average(average: MovingAverage | None) -> None:
+    """Start it from the model's present weights, which were set after the trainer was built."""
+    if average is not None:
+        weights = {name: parameter.data for name, parameter in average._parameters}
+        average.load_state_dict({"shadows": weights})

@@ -14,6 +14,7 @@ from span_ner.training.checks import drop_gpu_settings
 from span_ner.training.continuation import copy_weights, earlier_model
 from span_ner.training.distillation.configuring import complete_loader, spare_unmarked_labels
 from span_ner.training.model_card import write_model_card
+from span_ner.training.optimization import restart_average
 from span_ner.training.quiet import log_to_file_only
 from span_ner.training.run_record import write_run_record
 
@@ -47,6 +48,7 @@ class SpanTrainModel(TrainModel):
             ) from error
         if initial_model:
             copy_weights(initial_model, built.model, Path(built.serialization_dir))
+            restart_average(built.trainer._moving_average)
         for loader in (built.trainer._validation_data_loader, built.evaluation_data_loader):
             spare_unmarked_labels(built.trainer.data_loader, loader)
         write_run_record(Path(built.serialization_dir), next(built.model.parameters()).device)

@@ -1,8 +1,10 @@
+import json
 import re
 
 import pytest
 
 from span_ner import UserError
+from span_ner.commands.main import main
 from span_ner.training.configs import ConfigSource, load_config
 from tests.paths import CONFIGS
 
@@ -69,6 +71,8 @@ def test_templates_are_on_the_import_path_and_own_fields_are_welcome(tmp_path):
         ("{}", [], ["epoch=2"], "no field 'epoch'. Did you mean epochs"),
         ("{}", [], ["epochs"], "FIELD=VALUE"),
         ("{}", [], ["device=gpu"], "no device 'gpu'"),
+        ("{}", [], ["moving_average=2"], "a decay between 0 and 1"),
+        ("{}", [], ["gradient_accumulation=0"], "1 or more"),
         ("{}", ["no_lstm"], [], "Did you mean no_bilstm"),
         ("{}", ["half_channels"], [], "another architecture"),
         ("{ epochs:: }", [], [], "mine.jsonnet:1"),
@@ -110,3 +114,19 @@ def test_bert_large_keeps_the_papers_proposer():
     source = ConfigSource(CONFIGS / "two_stage_genia.jsonnet", ["bert_large", "half_channels"])
     assert source.resolve().config["dataset_reader"]["encoder"] == "google-bert/bert-large-cased"
     assert source.resolve("first_stage").config == load_config(CONFIGS / "proposer_genia.jsonnet")
+
+
+def test_set_reaches_into_a_part_that_is_only_named_or_null():
+    settings = ["optimizer=sgd", "optimizer.momentum=0.9", "moving_average.decay=0.5"]
+    trainer = load_config(ACE, [], [*settings, "weight_decay=null"])["trainer"]
+    assert trainer["optimizer"] == {"type": "sgd", "momentum": 0.9, "lr": 0.001}
+    assert trainer["moving_average"] == {"decay": 0.5}
+
+
+def test_print_config_needs_no_data_and_writes_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    flags = ["--with=no_bilstm", "--set=epochs=2", "-o", "{'trainer.grad_norm': 7}"]
+    assert main(["train", str(ACE), *flags, "--print-config"]) == 0
+    wanted = load_config(ACE, ["no_bilstm"], ["epochs=2", "grad_norm=7"])
+    assert json.loads(capsys.readouterr().out) == wanted
+    assert not list(tmp_path.iterdir())

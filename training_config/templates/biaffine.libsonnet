@@ -1,7 +1,6 @@
 // Yu, Bohnet and Poesio 2020, "Named Entity Recognition as Dependency Parsing": Table 1.
 local settings = {
   language:: 'en',
-  scorer:: { type: 'biaffine', hidden_dim: 150, dropout: 0.2 },
 
   // The BiLSTM, as in the authors' code.
   variational_dropout:: false,  // one mask for all positions, between the layers
@@ -9,36 +8,13 @@ local settings = {
   orthonormal:: true,  // the initial weights
   learned_states:: true,  // the initial states
   tied_gates:: true,  // the forget gate is one minus the input gate
-
-  // Later work. The paper has none of these.
-  smoothing:: 0,  // boundary smoothing (Zhu and Li 2022)
-  smoothing_distance:: 1,
-  width_embedding:: 0,  // how many widths have one; wider spans share the last
-  grid_blocks:: 0,  // 3 x 3 convolutions over the span grid (Yan et al., CNN-NER)
-  grid_channels:: 32,  // the features of a span, for the two above
-  prior:: null,  // each label's odds on a single word when training starts; null for even
-  sigmoid:: false,  // one for each label, so that a span can have several
-  negatives:: null,  // train on so many non-entities for each entity; null for all
-
-  // A registered SpanLoss. `loss.type=NAME` keeps these arguments; a whole `loss` replaces them.
-  loss:: {
-    smoothing: $.smoothing,
-    [if $.smoothing_distance != 1 then 'smoothing_distance']: $.smoothing_distance,
-    [if $.sigmoid then 'sigmoid']: true,
-    [if $.negatives != null then 'negatives']: $.negatives,
-  },
+  compiled_lstm:: false,  // train with its loops compiled: C on a CPU, Triton on a GPU; needs gcc
 };
 
-(import 'base.libsonnet') + settings + {
+(import 'biaffine_head.libsonnet') + settings + {
   fields+:: std.objectFieldsAll(settings),
-  without_effect+:: { [if $.smoothing == 0 then 'smoothing_distance']: 'smoothing is 0' },
-  local grid = { channels: $.grid_channels, widths: $.width_embedding, blocks: $.grid_blocks },
-  head:: {
-    type: 'biaffine',
-    local scorer = if $.prior == null then $.scorer else $.scorer { prior: $.prior },
-    scorer: if grid.widths == 0 && grid.blocks == 0 then scorer else scorer { grid: grid },
-    loss: if std.isString($.loss) then { type: $.loss } else $.loss,
-  },
+
+  scorer:: { type: 'biaffine', hidden_dim: 150, dropout: 0.2 },
 
   encoder:: 'google-bert/' + if $.language == 'en' then 'bert-large-cased' else 'bert-base-multilingual-cased',
   fine_tune:: false,
@@ -59,6 +35,7 @@ local settings = {
     orthonormal: $.orthonormal,
     learned_states: $.learned_states,
     tied_gates: $.tied_gates,
+    [if $.compiled_lstm then 'compiled']: true,
   },
 
   learning_rate:: 1e-3,

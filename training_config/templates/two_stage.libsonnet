@@ -1,4 +1,6 @@
 // Li 2021: the second stage. A mixin that goes on top of a proposer's recipe.
+local helpers = import 'helpers.libsonnet';
+
 local settings = {
   proposer_archive:: null,  // a trained proposer; null trains both stages on one encoder
   proposer_command:: '',  // shown if that archive is missing
@@ -69,7 +71,7 @@ settings {
       num_heads: if $.boundary_heads then std.round(32 * $.channels) else 0,
       head_dim: $.head_dim,
     },
-    loss: if std.isString($.loss) then { type: $.loss } else $.loss,
+    loss: helpers.as_part($.loss),
   },
   threshold:: 0.5,
   validation_metric:: '+f1',

@@ -9,6 +9,7 @@ from upstream.edits import (
     archives,
     checkpoints,
     compatibility,
+    config_hooks,
     importing,
     left_out,
     start_up,
@@ -24,4 +25,5 @@ EDITS = (
     *trainer.EDITS,
     *checkpoints.EDITS,
     *archives.EDITS,
+    *config_hooks.EDITS,
 )

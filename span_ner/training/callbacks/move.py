@@ -17,6 +17,9 @@ class Move(TrainerCallback):
         trainer.cuda_device = self.device
         trainer.model.to(self.device)
         trainer.optimizer.load_state_dict(trainer.optimizer.state_dict())  # moves recovered state
+        if average := trainer._moving_average:
+            for copies in (average._shadows, average._backups):
+                copies.update({name: tensor.to(self.device) for name, tensor in copies.items()})
         for loader in (trainer.data_loader, trainer._validation_data_loader):
             if loader is not None:
                 loader.set_target_device(self.device)
