@@ -32,7 +32,7 @@ REQUIREMENTS = [
     "selectolax>=1.0,<2",
     "tabulate[widechars]>=0.10,<1",
     "tokenizers>=0.22,<1",
-    "torch>=2.6,<3",
+    "torch>=2.10,<3",
     "tqdm>=4.66,<5",
     "transformers>=5.0,<6",
     # For AllenNLP alone.

@@ -21,6 +21,8 @@ class HighwayBiLstm(Seq2SeqEncoder):
         and its bias at zero.
     learned_states: the state before the first word is a parameter, not zero.
     tied_gates: the forget gate is one minus the input gate, which saves a quarter of the weights.
+    compiled: train with the loops of `recurrent_dropout` compiled, in C or Triton. It needs
+        `tied_gates`, and gcc to train but not to predict.
 
     Each direction is its own LSTM over right-padded input, since packed sequences lose the fused
     kernel on a CPU.
@@ -37,10 +39,14 @@ class HighwayBiLstm(Seq2SeqEncoder):
         orthonormal: bool = False,
         learned_states: bool = False,
         tied_gates: bool = False,
+        compiled: bool = False,
     ) -> None:
         super().__init__()
         if not 0 <= recurrent_dropout < 1:
             raise UserError(f"recurrent_dropout is {recurrent_dropout}; choose from 0 to below 1.")
+        if compiled and not tied_gates:
+            raise UserError("compiled_lstm needs tied_gates. Set both to true, or both to false.")
+        self.compiled = compiled
         self.input_dim = input_dim
         self.output_dim = 2 * hidden_dim
         inputs = [input_dim] + [self.output_dim] * (num_layers - 1)
@@ -105,7 +111,7 @@ class HighwayBiLstm(Seq2SeqEncoder):
         inputs = words.pack(inputs)  # (words, dim)
         for layer, lstms in enumerate(zip(self.forwards, self.backwards, strict=True)):
             hidden = stepwise_bilstm(
-                lstms, inputs, words, self.states[layer], self.recurrent_dropout
+                lstms, inputs, words, self.states[layer], self.recurrent_dropout, self.compiled
             )
             if isinstance(self.dropout, InputVariationalDropout):
                 hidden = words.pack(self.dropout(words.unpack(hidden)))

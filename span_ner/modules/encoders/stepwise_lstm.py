@@ -7,6 +7,7 @@ weight's gradient, at each step. Here both are done once for all steps, and no p
 import torch
 from torch import Tensor, nn
 
+from span_ner.modules.encoders.compiled.recurrence import CompiledRecurrence
 from span_ner.modules.encoders.recurrence import Recurrence
 
 
@@ -41,13 +42,14 @@ def stepwise_bilstm(
     words: PackedWords,
     states: Tensor,
     dropout: float,
+    compiled: bool = False,
 ) -> Tensor:
     """Run one BiLSTM layer with recurrent dropout.
 
     (words, input_dim) -> (words, 2 * hidden), with the weights of one LSTM a direction.
 
     `states` is (h and c, directions, hidden). Each sentence and direction drops the same units
-    of h at every position (Gal and Ghahramani 2016).
+    of h at every position (Gal and Ghahramani 2016). `compiled` needs tied gates.
     """
     if torch.is_autocast_enabled(device := inputs.device.type):
         inputs = inputs.to(torch.get_autocast_dtype(device))  # once, for both directions
@@ -60,6 +62,7 @@ def stepwise_bilstm(
     # (sentences, directions, hidden)
     first_h, first_c = states.unsqueeze(1).expand(-1, words.sizes[0], -1, -1)
     keep = nn.functional.dropout(torch.ones_like(first_h), dropout)
-    return Recurrence.apply(
+    recurrence = CompiledRecurrence if compiled else Recurrence
+    return recurrence.apply(
         *projected, *on_states, first_h, first_c, keep, words.sizes, words.mirror
     )

@@ -1,22 +1,27 @@
-"""Compiles the loops of Yu et al.'s BiLSTM, for the papers' long schedules.
+"""`Recurrence` with compiled loops. Its results differ only by rounding.
 
-    allennlp train CONFIG --include-package benchmarks.compiled_lstm
-
-The weights and gradients are those of span_ner's own loops, but for rounding. The loops are in C
-for a CPU and in Triton for a CUDA GPU. Both need gcc, which is why they are no part of the package.
+The loops are built at the first training step, so prediction never needs a compiler.
 """
 
+import shutil
+from functools import cache
 from importlib import import_module
+from subprocess import CalledProcessError
+from types import ModuleType
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from span_ner.errors import UserError
-from span_ner.modules.encoders import stepwise_lstm
 
-# The underscore keeps --include-package from importing the one that a machine cannot build.
-_LOOPS = {"cpu": "_c_loops", "cuda": "_triton_loops"}
+# Device -> its module, and what that needs. Importing one builds it; the underscore keeps
+# AllenNLP from importing it with the rest of the package.
+_LOOPS = {
+    "cpu": ("_c_loops", "gcc and glibc 2.35 on x86-64 Linux"),
+    "cuda": ("_triton_loops", "gcc, Triton and Python's header files"),
+}
+_ADVICE = "Set compiled_lstm=false, which trains the same model more slowly."
 
 
 class CompiledRecurrence(torch.autograd.Function):
@@ -36,11 +41,8 @@ class CompiledRecurrence(torch.autograd.Function):
         mirror: Tensor,
     ) -> Tensor:
         dim = h.size(2)
-        is_tied = len(forward_weight) == 3 * dim
-        if not is_tied or h.dtype != torch.float32 or h.device.type not in _LOOPS:
-            raise UserError(
-                "benchmarks.compiled_lstm needs tied_gates, fp32 weights, and a CPU or a CUDA GPU."
-            )
+        if h.dtype != torch.float32 or h.device.type not in _LOOPS:
+            raise UserError(f"compiled_lstm needs fp32 weights, and a CPU or CUDA. {_ADVICE}")
         weights = forward_weight.contiguous(), backward_weight.contiguous()
         # Each has the directions first.
         keep, h, c = (torch.stack(each.unbind(dim=1)) for each in (keep, h, c))
@@ -54,7 +56,7 @@ class CompiledRecurrence(torch.autograd.Function):
         return torch.cat(hidden.unbind(), dim=1)
 
     @staticmethod
-    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
         *weights, keep, gates, mirror, read, previous, squashed = ctx.saved_tensors
         d_hidden = torch.stack(d_output.chunk(2, dim=1))
         d_h, d_c, d_gates = torch.zeros_like(keep), torch.zeros_like(keep), torch.empty_like(gates)
@@ -66,7 +68,19 @@ class CompiledRecurrence(torch.autograd.Function):
 
 
 def _run(loop: str, sizes: list[int], mirror: Tensor, *arrays: Any) -> None:
-    import_module(f"{__name__}.{_LOOPS[mirror.device.type]}").run(loop, sizes, mirror, *arrays)
+    device = mirror.device.type
+    try:
+        _loops(device).run(loop, sizes, mirror, *arrays)  # Triton builds at a kernel's first call
+    except (ImportError, OSError, CalledProcessError) as error:
+        cause = getattr(error, "stderr", None) or str(error)
+        raise UserError(
+            f"compiled_lstm cannot be built here, as it needs {_LOOPS[device][1]}. {_ADVICE}\n"
+            f"{cause.strip()}"
+        ) from error
 
 
-stepwise_lstm.Recurrence = CompiledRecurrence
+@cache
+def _loops(device: str) -> ModuleType:
+    if not shutil.which("gcc"):
+        raise FileNotFoundError("There is no gcc on the PATH.")
+    return import_module(f".{_LOOPS[device][0]}", __package__)

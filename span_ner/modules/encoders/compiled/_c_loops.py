@@ -12,7 +12,8 @@ from torch import Tensor
 with tempfile.TemporaryDirectory() as _folder:
     _source, _built = Path(__file__).with_name("steps.c"), Path(_folder, "steps.so")
     _flags = ["-O3", "-march=native", "-fopenmp", "-fno-math-errno", "-shared", "-fPIC"]
-    subprocess.run(["gcc", *_flags, "-o", _built, _source, "-lmvec", "-lm"], check=True)
+    _command: list[Any] = ["gcc", *_flags, "-o", _built, _source, "-lmvec", "-lm"]
+    subprocess.run(_command, check=True, capture_output=True, text=True)
     _LIBRARY = ctypes.CDLL(str(_built))
 _PANEL = ctypes.c_int.in_dll(_LIBRARY, "panel_width").value
 

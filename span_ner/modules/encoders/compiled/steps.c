@@ -1,4 +1,4 @@
-/* The loops of span_ner's `Recurrence` for tied gates, with a direction to a thread.
+/* The loops of `Recurrence` for tied gates, with a direction to a thread.
 
    A direction's weights then stay in its core's cache. Arrays of words are in the order of
    `PackedWords`; the backward direction reads them through `mirror`. */
