@@ -81,17 +81,13 @@ class GreedyDecoder(Decoder):
 
 
 class HasDecoder:
-    """A model or a backend. Setting its `clash` gives it the greedy decoder with that rule."""
+    """A model or a backend, whose `clash` is its decoder's."""
 
     decoder: Decoder
 
     @property
     def clash(self) -> str:
         return self.decoder.clash
-
-    @clash.setter
-    def clash(self, rule: str) -> None:
-        self.decoder = GreedyDecoder(rule)
 
 
 def decode_sentences(

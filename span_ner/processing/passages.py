@@ -113,12 +113,12 @@ class PassageBuilder:
         self,
         document: Document,
         units: list[Sentence] | None = None,
-        lone_fraction: float = 0.0,
+        context_dropout: float = 0.0,
         case_fraction: float = 0.0,
     ) -> list[Passage]:
         """The passages of a document. The two fractions vary them for training.
 
-        `lone_fraction` of them are broken into sentences with no context at all.
+        `context_dropout` of them are broken into sentences with no context at all.
         `case_fraction` of them are shown in lower or in upper case.
         """
         units = self.units(document) if units is None else units
@@ -136,10 +136,10 @@ class PassageBuilder:
         for segments in self._runs(units, pieces):
             start, end = segments[0].start, segments[-1].end
             runs, context, shown_words, shown = [segments], True, words, pieces
-            if lone_fraction or case_fraction:
+            if context_dropout or case_fraction:
                 # Seeded by the words, so that every run and every worker makes the same choice.
                 chance = random.Random(ascii(words[start:end]))
-                if chance.random() < lone_fraction:
+                if chance.random() < context_dropout:
                     runs, context = [[segment] for segment in segments], False
                 if chance.random() < case_fraction:
                     changed = in_case(chance.choice([str.lower, str.upper]))

@@ -90,7 +90,7 @@ def test_margins_are_the_neighbouring_text_and_a_lone_sentence_has_none(builder)
         return [cutter.encoder.tokenizer.id_to_token(piece) for piece in passage.pieces.ids]
 
     assert spelled(cutter.build(document)[1]) == ["[CLS]", "b", "c", "d", "[SEP]"]
-    assert spelled(cutter.build(document, lone_fraction=1)[1]) == ["[CLS]", "c", "[SEP]"]
+    assert spelled(cutter.build(document, context_dropout=1)[1]) == ["[CLS]", "c", "[SEP]"]
 
 
 def test_a_document_that_fits_the_full_window_is_one_passage(builder):

@@ -9,6 +9,7 @@ import pytest
 import span_ner
 from span_ner import UserError
 from span_ner.commands.main import main
+from span_ner.processing.decoders import GreedyDecoder
 from span_ner.runtime import backend
 from span_ner.runtime.sessions import CPU, CUDA, choose_provider
 from tests.paths import ROOT, TINY_CORPUS
@@ -116,7 +117,7 @@ def test_a_missing_extra_is_named(exported, monkeypatch):
 @pytest.mark.parametrize("kind", ["archive", "export"])
 def test_each_label_passes_its_own_threshold(trained, exported, name, kind):
     tagger = span_ner.load(trained(name) if kind == "archive" else exported(name))
-    tagger.backend.clash = "none"
+    tagger.backend.decoder = GreedyDecoder("none")
     texts = [NESTED, "A mayor of Kenya left the University of China for the Bank."]
 
     def found(threshold, labels=tagger.labels):

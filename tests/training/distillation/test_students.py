@@ -78,10 +78,10 @@ def test_a_teacher_in_int8_answers_nearly_alike_into_a_cache_of_its_own(
 ):
     monkeypatch.setenv("SPAN_NER_CACHE", str(tmp_path))
     assert train(learn=False, teacher=trained(), cpu_int8="true") == 0
-    rough, exact = Teacher(str(trained()), cpu_int8=True), Teacher(str(trained()))
-    assert rough.cache.exists() and not exact.cache.exists()
+    int8, exact = Teacher(str(trained()), cpu_int8=True), Teacher(str(trained()))
+    assert int8.cache.exists() and not exact.cache.exists()
     documents = [Document("A pilot flew to Kenya.")]
-    found, wanted = ({s[:3]: s[3] for s in t.spans(documents)[0]} for t in (rough, exact))
+    found, wanted = ({s[:3]: s[3] for s in t.spans(documents)[0]} for t in (int8, exact))
     assert found != wanted
     likely = {span: probability for span, probability in wanted.items() if probability > 0.1}
     assert len(likely) >= 2
