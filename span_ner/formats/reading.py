@@ -1,6 +1,7 @@
 """What texts and corpora share: the way from a path to its files, in folders and archives too."""
 
 import logging
+import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
@@ -186,6 +187,7 @@ class InputReader(ABC):
                 document.line_breaks = file.options.line_breaks or document.line_breaks
                 if isinstance(document.id, str):
                     document.id = notes.named(document.id)
+                place = _as_id(notes.record or place)
                 is_line = file.format == "text" and file.options.lines
                 yield PlacedDocument(
                     named, document.id if is_line else notes.named(place), document
@@ -225,6 +227,11 @@ class InputReader(ABC):
         except UserError:
             return None
         return file.format if file.format in self.streamed else None
+
+
+def _as_id(place: str) -> str:
+    """FILE:LINE, or for an item of a JSON array, its number."""
+    return re.sub(r", line \d+(?=, record \d+$)", "", re.sub(r", line (\d+)$", r":\1", place))
 
 
 def _skip(notes: Notes, error: BadInput) -> None:

@@ -66,3 +66,22 @@ def test_joins_a_named_cluster_and_passes_on_a_workers_complaint(address):
     import ray
 
     assert len(ray._private.state.jobs()) == 2  # this process, and that one
+
+
+def test_auto_gives_workers_a_gpu_only_if_the_model_can_use_one(monkeypatch):
+    import onnxruntime
+
+    from span_ner.bulk.ray_job import worker_device
+
+    stored = ROOT / "fixtures" / "stored"
+    archive, fp32 = stored / "version_1" / "biaffine.tar.gz", stored / "version_1" / "exported"
+    int8 = stored / "version_1_0da840c" / "exported_int8"
+    assert worker_device(archive, "auto", gpus=2) == ("auto", True)
+    assert worker_device(archive, 1, gpus=2) == ("0", True)
+    assert worker_device(archive, "auto", gpus=0) == ("auto", False)
+    assert worker_device(archive, -1, gpus=2) == ("cpu", False)
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    assert worker_device(fp32, "auto", gpus=2) == ("auto", False)
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    assert worker_device(fp32, "auto", gpus=2) == ("auto", True)
+    assert worker_device(int8, "auto", gpus=2) == ("auto", False)

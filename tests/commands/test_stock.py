@@ -44,3 +44,9 @@ def test_find_lr_draws_its_curve(config, tmp_path, capsys):
     assert main(["find-lr", *config, "-s", str(tmp_path / "search"), "--num-batches=11"]) == 0
     assert (tmp_path / "search/lr-losses.png").read_bytes().startswith(b"\x89PNG")
     assert "lr-losses.png" in capsys.readouterr().out
+
+
+def test_a_mistyped_command_lists_ours_and_allennlps(capsys):
+    assert main(["convrt", "a", "b"]) == 2
+    message = capsys.readouterr().err
+    assert "Did you mean convert?" in message and "corpus-stats" in message and "find-lr" in message

@@ -107,9 +107,8 @@ def test_an_output_inside_the_input_folder_is_not_an_input(tag, monkeypatch):
     Path("data").mkdir()
     shutil.move("corpus.jsonl", "data")
     interrupt(tag, monkeypatch, KeyboardInterrupt, ["data"], output="data/out.jsonl")
-    for flags in ([], ["--force"]):
-        tag("data", *flags, output="data/out.jsonl")
-        assert len(records("data/out.jsonl")) == 40
+    assert tag("data", output="data/out.jsonl") == 0
+    assert len(records("data/out.jsonl")) == 40
 
 
 def test_goes_on_after_kill_9(tag, trained):

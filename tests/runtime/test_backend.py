@@ -101,6 +101,28 @@ def test_the_device_picks_the_provider(monkeypatch):
         choose_provider(0, int8=True)
 
 
+@pytest.mark.parametrize("machine", ["a GPU", "no driver", "no CUDA libraries"])
+def test_auto_takes_a_gpu_only_if_one_starts(machine, exported, monkeypatch):
+    """onnxruntime-gpu lists CUDA on all three."""
+    folder, real = exported(), onnxruntime.InferenceSession
+
+    def session(path, options, providers, **settings):
+        if CUDA in str(providers) and machine == "no driver":
+            raise RuntimeError("CUDA failure 35: CUDA driver version is insufficient")
+        started = real(path, options, [CPU], **settings)
+        if machine == "a GPU":
+            started.get_providers = lambda: [CUDA, CPU]
+        return started
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA, CPU])
+    monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+    assert choose_provider("auto", int8=False)[0] == (CUDA if machine == "a GPU" else CPU)
+    if machine != "a GPU":
+        assert span_ner.load(folder, device="auto").labels
+        with pytest.raises(UserError, match="Use the CPU"):
+            span_ner.load(folder, device=0)
+
+
 def test_overrides_are_refused(exported):
     with pytest.raises(UserError, match="config and weights are fixed"):
         span_ner.load(exported(), overrides={"model.clash": "flat"})

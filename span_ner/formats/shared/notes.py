@@ -38,6 +38,7 @@ class Notes:
         self.changed: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
+        self.record: str | None = None  # the place of the record that is being read
         self._originals: list[tuple[Path, Path]] = []  # each copy that is being read, and of what
 
     def skip(self, reason: str, example: str, count: int = 1) -> None:
@@ -69,12 +70,16 @@ class Notes:
     @contextmanager
     def checking(self, place: object, what: str = "record") -> Iterator[None]:
         """Reject `what` if the block raises a ValueError, as a UserError is. Blocks may nest."""
+        outer = self.record
+        self.record = outer or (str(place) if what == "record" else None)
         try:
             yield
         except BadInput as error:
             self.report(error)
         except ValueError as error:
             self.reject(place, error, what)
+        finally:
+            self.record = outer
 
     @contextmanager
     def about_copy(self, path: Path, original: Path) -> Iterator["Notes"]:

@@ -29,7 +29,7 @@ def read_json_texts(
         place = _LINE_OF_ELEMENT.sub("", place)
         with notes.checking(place):
             document = from_record(with_text(expect(value, dict, "a record"), options))
-            yield place.replace(f"{path}, line ", f"{path}:"), document
+            yield place, document
 
 
 def with_text(record: Record, options: ReadOptions) -> Record:
