@@ -58,11 +58,12 @@ def main() -> int:
             for _ in range(COPIES):
                 stream.write(args.corpus.read_bytes() + b"\n\n")
         tiny.write_text("Oslo B-LOC\n")
-        output = str(Path(folder, "out.jsonl"))
-        commands = [["convert", str(tiny), output], ["corpus-stats", str(tiny)], ["download", "-h"]]
+        output = [str(Path(folder, "out.jsonl")), "--force"]
+        commands = [["convert", str(tiny), *output], ["corpus-stats", str(tiny)]]
+        commands += [["download", "-h"]]
         starts = [measure(command, args.repeats, args.clock).seconds for command in commands]
         one, ten = (
-            measure(["convert", str(path), output], args.repeats, args.clock)
+            measure(["convert", str(path), *output], args.repeats, args.clock)
             for path in (args.corpus, large)
         )
     print(f"| Words | Seconds ({args.clock}) | Words a second | Peak MB |")

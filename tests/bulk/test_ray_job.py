@@ -9,6 +9,7 @@ import pytest
 from span_ner.bulk.ray_cluster import connected
 from span_ner.commands.main import main
 from tests.bulk_fixtures import workplace  # noqa: F401
+from tests.paths import ROOT
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
 
