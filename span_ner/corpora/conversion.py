@@ -9,7 +9,6 @@ from pathlib import Path
 
 from span_ner.common.outputs import guard_outputs
 from span_ner.corpora.sources import locate_input
-from span_ner.corpora.splitting import parse_shares, split_documents
 from span_ner.document import Document, outermost
 from span_ner.errors import UserError
 from span_ner.formats import WRITERS, Notes, ReadOptions, read_texts
@@ -38,7 +37,7 @@ def convert(
     output = Path(output)
     to = to or Output.for_file(output)
     source = locate_input(data, format, options)
-    shares = parse_shares(split) if split else None
+    shares = _parse_shares(split) if split else None
     paths = _split_paths(output, shares, to.format) if shares else {"": output}
     targets = [target for path in paths.values() for target in to.targets(path)]
     earlier = _earlier_split(paths, to.format) if shares and force else {}
@@ -68,6 +67,18 @@ def convert(
                 data,
             )
     return list(paths.values())
+
+
+def _parse_shares(text: str) -> dict[str, float]:
+    """From "8:1:1" to the share of each split. A split with no share is left out."""
+    try:
+        numbers = [float(number) for number in text.split(":")]
+    except ValueError:
+        numbers = []
+    is_valid = all(0 <= number < 1e9 for number in numbers) and sum(numbers) > 0
+    if len(numbers) not in (2, 3) or not is_valid:
+        raise UserError(f"--split is {text!r}. Give the shares of train, dev and test, as 8:1:1.")
+    return {split: n / sum(numbers) for split, n in zip(SPLITS, numbers, strict=False) if n}
 
 
 def _split_paths(folder: Path, shares: dict[str, float], format: str) -> dict[str, Path]:
@@ -107,6 +118,8 @@ def _split(
     earlier: dict[str, list[str]],
 ) -> dict[str, Iterable[Document]]:
     """To give a seed, and no new text, is to ask for another split."""
+    from span_ner.corpora.splitting import split_documents  # numpy is slow to import
+
     known = {text for texts in earlier.values() for text in texts}
     if seed is not None and all(document.text in known for document in documents):
         earlier = {}

@@ -31,18 +31,6 @@ class _Place(NamedTuple):
     draw: float
 
 
-def parse_shares(text: str) -> dict[str, float]:
-    """From "8:1:1" to the share of each split. A split with no share is left out."""
-    try:
-        numbers = [float(number) for number in text.split(":")]
-    except ValueError:
-        numbers = []
-    is_valid = all(0 <= number < 1e9 for number in numbers) and sum(numbers) > 0
-    if len(numbers) not in (2, 3) or not is_valid:
-        raise UserError(f"--split is {text!r}. Give the shares of train, dev and test, as 8:1:1.")
-    return {split: n / sum(numbers) for split, n in zip(SPLITS, numbers, strict=False) if n}
-
-
 def split_documents(
     documents: Sequence[Document],
     shares: dict[str, float],

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from span_ner.commands.main import main
-from span_ner.corpora.splitting import parse_shares, split_documents
+from span_ner.corpora.splitting import split_documents
 from span_ner.document import Document
 
-SPLITS = ("train", "dev", "test")
+SHARES = {"train": 0.8, "dev": 0.1, "test": 0.1}
+SPLITS = tuple(SHARES)
 
 
 @pytest.fixture(autouse=True)
@@ -72,7 +73,7 @@ def test_growth_moves_no_text_out_of_train_even_with_no_earlier_split_at_hand(se
     generator, corpus, trained = random.Random(seed), texts(8, seed), set()
     for step in range(8):
         generator.shuffle(corpus)
-        parts = split_documents([Document(text) for text in corpus], parse_shares("8:1:1"))
+        parts = split_documents([Document(text) for text in corpus], SHARES)
         assert trained <= (trained := {document.text for document in parts["train"]})
         first, second, third = generator.sample(corpus, 3)
         corpus += [f"{first}\n{second}", f"Re: {third}", f"{third.rpartition(' ')[0]} edited"]

@@ -148,5 +148,5 @@ def test_convert_writes_partial_annotation_that_reads_back(save, read, tmp_path)
     assert all(document.extra == {"incomplete": True} for document in documents)
     assert main(["convert", str(marked), str(again)]) == 0
     assert again.read_text() == marked.read_text()
-    assert main(["convert", str(marked), str(again), "--texts-only"]) == 0
+    assert main(["convert", str(marked), str(again), "--texts-only", "--force"]) == 0
     assert json.loads(again.read_text().splitlines()[0]) == {"text": "Nothing.", "entities": []}
