@@ -62,7 +62,7 @@ def tag_files(
     Returns the counts of documents, entities and problems. Bad input is listed, and not raised.
     """
     to, options = to or Output.for_file(output), options or ReadOptions()
-    if not with_text and to.format not in ("record", "table"):
+    if not with_text and to.format not in ("record", "table", "counts"):
         raise UserError(f"--to {to.format} needs the text. Leave out --no-text.")
     saved = ResumableOutput(output, force, to)
     inputs = [file for path in paths for file in locate_input(path, format, options).files]

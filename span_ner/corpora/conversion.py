@@ -96,7 +96,7 @@ def _split_paths(folder: Path, shares: dict[str, float], format: str) -> dict[st
 
 def _earlier_split(paths: dict[str, Path], format: str) -> dict[str, list[str]]:
     """The texts of the files that will be replaced. A table of entities has none."""
-    if format in ("table", "redacted"):
+    if format in ("table", "counts", "redacted"):
         return {}
     lenient = Notes(on_bad=lambda _: None)
     texts = {}

@@ -18,7 +18,7 @@ from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.archives import is_archive, unpack
 from span_ner.formats.files.copies import temporary_copy
 from span_ner.formats.files.parquet import is_parquet
-from span_ner.formats.files.text import CHUNK_BYTES, is_pipe, open_bytes, resumed
+from span_ner.formats.files.text import CHUNK_BYTES, is_pipe, open_bytes, resumed, suffix_of
 from span_ner.formats.format import READERS, DataFile, Folder
 from span_ner.formats.shared.notes import BadInput, Notes, printable, quote
 from span_ner.formats.shared.options import ReadOptions
@@ -163,10 +163,12 @@ class InputReader(ABC):
         return files if split is None else folders.keep_split(files, split, folder.root)
 
     def _is_other_format(self, path: Path, found: str) -> bool:
-        """Plain texts may lie beside the files of a named format, and annotation beside texts."""
+        """Documents may lie beside the files of a named format, and annotation beside texts."""
+        if self.format in (None, found):
+            return False
         if self.format == "text":
-            return path.name.lower().removesuffix(".gz").endswith(".ann")
-        return self.format not in (None, found) and found in ("text", "brat")
+            return found in ("docx", "pdf") or suffix_of(path) == ".ann"
+        return found in ("text", "brat", "docx", "pdf")
 
     def _read_file(self, file: DataFile, notes: Notes) -> Iterator[PlacedDocument]:
         if file.copy_of:

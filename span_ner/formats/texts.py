@@ -8,8 +8,9 @@ from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.detection.detectors import detect_options
 from span_ner.formats.detection.formats import Unrecognised, recognise
-from span_ner.formats.detection.texts import recognise_texts
-from span_ner.formats.files.text import NotText
+from span_ner.formats.detection.texts import SAVE_AS, recognise_texts
+from span_ner.formats.documents import plain_text
+from span_ner.formats.files.text import NotText, suffix_of
 from span_ner.formats.folders import without_packaging
 from span_ner.formats.format import FORMATS, READERS, DataFile, Folder
 from span_ner.formats.reading import BROKEN, InputReader
@@ -17,7 +18,8 @@ from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.standard.json_texts import JSON_FORMATS, read_json_texts
 
-_JSON_LINES_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson")
+# A file of such a name holds texts. In a folder, it is an error if they cannot be read.
+_HOLDS_TEXTS = (*plain_text.SUFFIXES, ".jsonl", ".jsonlines", ".ndjson", ".csv", ".tsv", ".parquet")
 
 
 def read_texts(
@@ -43,15 +45,13 @@ class TextReader(InputReader):
             if self.format in (None, "text"):
                 return recognise_texts(path, folder.options)
             return recognise(path, folder.options)  # a .txt file may be in the named format
-        except NotText:
-            pass
         except (UserError, PermissionError) as error:
-            if self.format:
+            if self.format and not isinstance(error, NotText):
                 return self.format
-            is_json_lines = path.name.lower().removesuffix(".gz").endswith(_JSON_LINES_SUFFIXES)
-            if is_json_lines or not isinstance(error, Unrecognised):
-                if folder.notes.on_bad is None:
-                    raise
+            holds_texts = not self.format and suffix_of(path) in (*_HOLDS_TEXTS, *SAVE_AS)
+            if holds_texts or not isinstance(error, NotText | Unrecognised):
+                if folder.notes.on_bad is None and isinstance(error, UserError):
+                    raise UserError(f"{error} --skip-bad leaves out each bad file.") from None
                 return BROKEN
         folder.notes.ignore("files in no known format", str(path))
         return None

@@ -12,12 +12,21 @@ from span_ner.formats.detection.unread import UnreadAnnotation
 from span_ner.formats.documents import plain_text
 from span_ner.formats.files.archives import is_archive
 from span_ner.formats.files.json_files import read_values
-from span_ner.formats.files.text import decoded_text
+from span_ner.formats.files.text import NotText, decoded_text
+from span_ner.formats.files.workbooks import is_workbook
 from span_ner.formats.format import FORMATS, Rank
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.standard.json_texts import with_text
 
+# Documents that are not read, and the kind of file that their programs can save them as.
+SAVE_AS = {
+    **dict.fromkeys((".doc", ".docm", ".odt", ".rtf", ".pages", ".wpd"), ".docx"),
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), ".xlsx"),
+    **dict.fromkeys((".ppt", ".pptx", ".odp", ".epub", ".xps"), ".pdf"),
+    **dict.fromkeys((".msg", ".emlx"), ".eml"),
+    **dict.fromkeys((".pst", ".ost"), ".mbox"),
+}
 _SAMPLE_RECORDS = 100
 
 
@@ -32,6 +41,10 @@ def recognise_texts(path: Path, options: ReadOptions) -> str:
     certain = sorted(name for name in FORMATS if FORMATS[name].rank == Rank.CERTAIN)
     if name := next((name for name in certain if _is_in(name, sample)), None):
         return name
+    if sample.suffix in SAVE_AS and not is_workbook(path):
+        raise NotText(
+            f"{path} is a kind of file that is not read. Save it as {SAVE_AS[sample.suffix]}."
+        )
     if sample.is_json:
         return _format_of_records(sample)
     if plain_text.has_no_suffix(sample):

@@ -103,6 +103,11 @@ def first_bytes(path: str | Path, count: int) -> bytes:
         return stream.read(count)
 
 
+def suffix_of(path: Path) -> str:
+    """In lower case, and before any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def sibling(path: Path, suffix: str, own_suffix: str | None = None) -> Path | None:
     """The file beside `path` with another suffix, in either case, and perhaps with .gz."""
     name = path.name.removesuffix(".gz")
