@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
         source = locate_input(args.check_data, args.format, read_options(args))
     inputs = [*model_inputs(model, args.weights_file), *(source.files if source else ())]
     with guard_outputs([folder], inputs):
-        documents = list(source.read()) if source else []
+        documents = list(source.read_any()) if source else []
         if source and not any(document.text.strip() for document in documents):
             raise UserError(f"{args.check_data} holds no text to check on. Name another file.")
 

@@ -13,6 +13,7 @@ from span_ner.corpora.sources import Source, locate_input
 from span_ner.document import Document
 from span_ner.formats import Notes, add_read_arguments, read_options
 from span_ner.formats.files.json_files import json_line
+from span_ner.formats.shared.review import with_suggestions
 from span_ner.formats.standard.record import to_record
 from span_ner.formats.terms.lists import add_terms_argument, read_terms, term_files
 from span_ner.formats.writing import Output, add_write_arguments, choose_output
@@ -75,7 +76,7 @@ def _predict(args: argparse.Namespace, source: Source, output: Output) -> None:
 
 def _source(args: argparse.Namespace) -> Source:
     """A text file has a document a line, unless it is in a folder or its format is named."""
-    options = replace(read_options(args), rename_labels=None, drop_labels=None)
+    options = replace(with_suggestions(read_options(args)), rename_labels=None, drop_labels=None)
     if not args.use_dataset_reader:
         options = replace(
             options,

@@ -14,6 +14,13 @@ from span_ner.errors import UserError
 from span_ner.formats import WRITERS, Notes, ReadOptions, read_texts
 from span_ner.formats.shared.losses import describe
 from span_ner.formats.shared.options import SPLITS
+from span_ner.formats.shared.review import (
+    GOLD,
+    NO_ANNOTATION,
+    TEXTS,
+    finished_only,
+    with_suggestions,
+)
 from span_ner.formats.terms.lists import read_terms, term_files
 from span_ner.formats.writing import Output
 
@@ -37,6 +44,10 @@ def convert(
     output = Path(output)
     to = to or Output.for_file(output)
     source = locate_input(data, format, options)
+    if to.format == "redacted":  # a name is hidden whoever marked it
+        source.options = with_suggestions(source.options)
+    elif terms and not source.options.unreviewed:  # the terms are their annotation
+        source.options = replace(source.options, unreviewed=TEXTS)
     shares = _parse_shares(split) if split else None
     paths = _split_paths(output, shares, to.format) if shares else {"": output}
     targets = [target for path in paths.values() for target in to.targets(path)]
@@ -44,11 +55,15 @@ def convert(
     notes = Notes()
     with guard_outputs(targets, [*source.files, *term_files(terms)], force=force):
         with_ids = to.needs_ids(next(iter(paths.values())))
-        documents = source.read_with_ids(notes) if with_ids else source.read(notes)
+        documents = source.read_with_ids(notes) if with_ids else source.read_any(notes)
+        if source.options.texts_only and source.options.unreviewed != GOLD:
+            documents = (replace(document, unreviewed=NO_ANNOTATION) for document in documents)
         if flat:
             documents = (_flattened(document, notes) for document in documents)
         if matcher := read_terms(terms, source.options):
             documents = (matcher.annotate(document, flat) for document in documents)
+        if to.format == "conll":
+            documents = finished_only(documents, to.format, source.options, notes)
         try:
             parts = _split(list(documents), shares, seed, earlier) if shares else {"": documents}
             counts = _write(parts, paths, to, notes, data)

@@ -13,6 +13,7 @@ from span_ner.formats import Notes, ReadOptions, read_documents
 from span_ner.formats.corpus import CorpusReader
 from span_ner.formats.detection.formats import ARCHIVE
 from span_ner.formats.reading import PlacedDocument
+from span_ner.formats.shared.review import gold_only
 from span_ner.formats.texts import TextReader
 
 CORPUS_PREFIX = "corpus:"
@@ -27,10 +28,16 @@ class Source:
     @property
     def files(self) -> list[Path]:
         """The data, and the files that its options name."""
-        named = (self.options.label_names, self.options.split_lists)
+        named = (self.options.label_names, self.options.split_lists, self.options.texts)
         return [self.path, *(Path(name) for name in named if isinstance(name, str))]
 
     def read(self, notes: Notes | None = None) -> Iterator[Document]:
+        """Its gold, or with `texts_only` its texts."""
+        documents = self.read_any(notes)
+        return documents if self.options.texts_only else gold_only(documents, self.path)
+
+    def read_any(self, notes: Notes | None = None) -> Iterator[Document]:
+        """Its gold; or, if nothing in it is annotated, its texts, marked as unreviewed."""
         return read_documents(self.path, self.format, self.options, notes)
 
     def read_with_ids(self, notes: Notes) -> Iterator[Document]:

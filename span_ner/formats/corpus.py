@@ -1,6 +1,6 @@
 """Reads annotated data. Only here is a file searched for columns and marks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from span_ner.document import Document
@@ -15,6 +15,7 @@ from span_ner.formats.format import FORMATS, READERS, DataFile, Folder
 from span_ner.formats.reading import BROKEN, InputReader, PlacedDocument
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.shared.review import GOLD, NO_ANNOTATION, reviewed
 
 
 def read_corpus(
@@ -30,20 +31,20 @@ def read_corpus(
 class CorpusReader(InputReader):
     """Recognises a file by its content, and mends its entities as the options say."""
 
-    def read(self, path: Path, options: ReadOptions, notes: Notes) -> Iterator[PlacedDocument]:
+    def _read_all(
+        self, path: Path, files: list[DataFile], options: ReadOptions, notes: Notes
+    ) -> Iterator[PlacedDocument]:
+        found: Iterable[tuple[DataFile, str, Document]]
+        found = super()._read_all(path, files, options, notes)
+        if options.unreviewed == GOLD or not all(map(_has_mere_texts, files)):
+            found = reviewed(found, options, notes)
         labels: set[str] = set()
-        has_entities: dict[str, bool] = {}  # of each file that may hold mere texts
-        for file, place, document in super().read(path, options, notes):
+        for file, place, document in found:
             labels.update(entity.label for entity in document.entities)
-            if file.format in ("text", "record"):
-                name = str(file.path)
-                has_entities[name] = has_entities.get(name) or bool(document.entities)
             yield PlacedDocument(file, place, clean(document, options, notes, place))
         if labels:
             warn_of_unknown_labels(options, labels, path)
             warn_of_like_labels(labels, options, path)
-            for name in (name for name, found in has_entities.items() if not found):
-                notes.change("files with no annotation, read as texts with no entities", name)
 
     def _recognise(self, path: Path, options: ReadOptions) -> str:
         return recognise(path, options)
@@ -74,12 +75,13 @@ class CorpusReader(InputReader):
         formats = [FORMATS[name] for name in sorted({f.format for f in files} & FORMATS.keys())]
         if not any(format.has_entities for format in formats):
             return files
-        mere_texts = {format.name for format in formats if not format.has_entities} - {"text"}
         files = without_packaging(files, folder)
-        for path in (file.path for file in files if file.format in mere_texts):
+        # A table or a page there may be of anything, so it is not opened. Texts go to `reviewed`.
+        strays = [file for file in files if _has_mere_texts(file) and file.format != "text"]
+        for file in strays:
             reason = "files with no annotation beside annotated ones (name one to read it)"
-            folder.notes.skip(reason, str(path))
-        files = [file for file in files if file.format not in mere_texts]
+            folder.notes.skip(reason, str(file.path))
+        files = [file for file in files if file.format == "text" or not _has_mere_texts(file)]
         for format in formats:
             files = format.review_files(files, folder) if format.review_files else files
         return files
@@ -90,4 +92,10 @@ class CorpusReader(InputReader):
             place = f"{file.path}, document {number}"
             if file.format == "record" and not document.entities and sign_in_fields(document.extra):
                 notes.ignore("keys that look like annotation, in records with no entities", place)
+            if _has_mere_texts(file):
+                document.unreviewed = NO_ANNOTATION
             yield place, document
+
+
+def _has_mere_texts(file: DataFile) -> bool:
+    return file.format in FORMATS and not FORMATS[file.format].has_entities

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from span_ner.errors import UserError
+from span_ner.formats.detection.detectors import DETECTORS
 from span_ner.formats.detection.formats import ARCHIVE
 from span_ner.formats.format import FORMATS, DataFile, Folder
 from span_ner.formats.shared.split_names import split_of
@@ -37,7 +38,8 @@ def claim(folder: Folder) -> tuple[list[DataFile], list[Path]]:
     files: list[DataFile] = []
     for name, format in sorted(FORMATS.items()):
         may_claim = folder.format in (None, name)
-        if not (may_claim and format.claim_files and (claimed := format.claim_files(folder))):
+        rule = format.claim_files or (name in DETECTORS and DETECTORS[name].claim_files)
+        if not (may_claim and rule and (claimed := rule(folder))):
             continue
         files += claimed.files
         taken = {*claimed.companions, *(file.path for file in claimed.files)}

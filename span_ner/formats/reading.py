@@ -76,8 +76,12 @@ class InputReader(ABC):
     def read(self, path: Path, options: ReadOptions, notes: Notes) -> Iterator[PlacedDocument]:
         if options.skip_bad and notes.on_bad is None:
             notes.on_bad = partial(_skip, notes)
-        files = self.find_files(path, options, notes)
-        yield from self.read_files(files, notes, is_alone=not path.is_dir())
+        yield from self._read_all(path, self.find_files(path, options, notes), options, notes)
+
+    def _read_all(
+        self, path: Path, files: list[DataFile], options: ReadOptions, notes: Notes
+    ) -> Iterator[PlacedDocument]:
+        return self.read_files(files, notes, is_alone=not path.is_dir())
 
     def documents(
         self, path: str | Path, options: ReadOptions | None, notes: Notes | None

@@ -9,6 +9,7 @@ from span_ner.errors import UserError
 from span_ner.formats import ReadOptions, read_documents
 from span_ner.formats.files.json_files import located, read_records
 from span_ner.formats.files.text import read_text
+from span_ner.formats.shared.review import with_suggestions
 from span_ner.formats.standard.record import from_record
 from span_ner.scoring.alignment import describe, id_key
 
@@ -24,7 +25,7 @@ def read_predictions(
 ) -> list[Document]:
     encoding = options.encoding if options else None
     if format not in (None, "record") or not _has_no_text(Path(path), encoding):
-        return list(read_documents(path, format, options))
+        return list(read_documents(path, format, with_suggestions(options)))
     records = list(read_records(Path(path), encoding))
     owners = _owners([record.get("id") for _, record in records], gold, path)
     documents = {}

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from span_ner.commands.main import main
 from span_ner.formats import Notes, ReadOptions, read_documents
 
 
@@ -48,3 +49,28 @@ def entities(read):
         return [(" ".join(e.text.split()), e.label) for d in documents for e in d.entities]
 
     return entities
+
+
+@pytest.fixture
+def convert(tmp_path_factory, capsys, caplog):
+    """Run `allennlp convert` to records. Gives each text with its entities, or else the error.
+
+    Afterwards `convert.records` has the records, `convert.output` their file, and `convert.said`
+    the notices.
+    """
+
+    def convert(path, *flags):
+        convert.output = tmp_path_factory.mktemp("converted") / "out.jsonl"
+        capsys.readouterr()
+        caplog.clear()
+        status = main(["convert", str(path), str(convert.output), *map(str, flags)])
+        convert.said = capsys.readouterr().err + caplog.text
+        if status:
+            return convert.said
+        convert.records = list(map(json.loads, convert.output.read_bytes().splitlines()))
+        return [
+            (r["text"], [(e["text"], e["label"]) for e in r.get("entities", [])])
+            for r in convert.records
+        ]
+
+    return convert

@@ -131,7 +131,7 @@ def test_format_shows_after_many_texts_with_no_entities(save, entities):
 
 
 def test_documents_come_before_a_bad_line_is_reached(save):
-    documents = read_documents(save('{"text": "a"}\n{"text": \n'))
+    documents = read_documents(save('{"text": "a", "entities": []}\n{"text": \n'))
     assert next(documents).text == "a"
     with pytest.raises(UserError, match="data.txt, line 2: not valid JSON"):
         next(documents)
@@ -145,7 +145,7 @@ def test_folder_passes_over_what_is_not_data(fixtures, save, tmp_path, entities,
     save("hidden O", ".git/HEAD")
     assert entities(tmp_path) == SIX
     assert notes.ignored["files in no known format"] == 2
-    assert notes.skipped["texts with no .ann file (--from text reads every text)"] == 1
+    assert notes.skipped["texts with no annotation (--unreviewed gold keeps them)"] == 1
 
 
 def test_from_text_reads_every_text_of_a_brat_folder(fixtures, read):

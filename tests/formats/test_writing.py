@@ -109,7 +109,8 @@ def test_annotation_tools(format, data):
     strategy = raw_documents()
     documents = data.draw(st.lists(strategy, min_size=1, max_size=3))
     # doccano has no copy of an entity's text to show how its offsets count.
-    found = round_trip(documents, format, offsets="code-points" if format == "doccano" else None)
+    offsets = "code-points" if format == "doccano" else None
+    found = round_trip(documents, format, offsets=offsets, unreviewed="gold")
     assert list(map(content, found)) == list(map(content, documents))
     assert [d.id for d in found] == [d.id for d in documents]
     assert [d.extra.get("meta") for d in found] == [d.extra.get("meta") for d in documents]
@@ -148,10 +149,12 @@ def test_half_a_surrogate_pair_keeps_the_offsets(format):
     assert [entity.key for entity in found.entities] == [(2, 6, "GPE")]
 
 
-def test_brat_file_names_keep_ids_where_they_can():
+def test_brat_file_names_keep_ids_where_they_can(tmp_path, notes):
     documents = [Document("a", id=id) for id in ("x" * 100, "東" * 100, "../up", "A", "a")]
-    ids = {document.id for document in round_trip(documents, "brat")}
-    assert ids == {"x" * 100, "東" * 66, "_up", "A", "a-5"}
+    write_documents(documents, tmp_path, "brat", notes)
+    names = {path.stem for path in tmp_path.glob("*.ann")}
+    assert names == {"x" * 100, "東" * 66, "_up", "A", "a-5"}
+    assert {d.id for d in read_documents(tmp_path)} == {d.id for d in documents}
 
 
 def test_brat_never_overwrites(tmp_path, save, notes):

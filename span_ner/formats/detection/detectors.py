@@ -4,9 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from span_ner.formats.detection import columns, inline_tags, records, tags
+from span_ner.formats.detection import (
+    chat,
+    columns,
+    inline_tags,
+    markup,
+    offset_table,
+    records,
+    tags,
+    xml_marks,
+)
 from span_ner.formats.detection.fixed_keys import has_spans
 from span_ner.formats.detection.sample import Sample
+from span_ner.formats.format import Claim, Folder
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 
@@ -19,10 +29,12 @@ class Detector:
         notes what it chose. Where the file cannot tell, its error names the options that would.
     recognise: whether a file is in the format, if no signature tells. It is asked at the
         format's rank.
+    claim_files: as in `Format`, for a folder rule that has to guess.
     """
 
     detect: Callable[[Sample, Notes], ReadOptions]
     recognise: Callable[[Sample], bool] | None = None
+    claim_files: Callable[[Folder], Claim | None] | None = None
 
 
 DETECTORS: dict[str, Detector] = {
@@ -30,6 +42,10 @@ DETECTORS: dict[str, Detector] = {
     "huggingface": Detector(tags.detect_huggingface),
     "inline-tags": Detector(inline_tags.detect, inline_tags.recognise),
     "spans": Detector(records.detect, lambda sample: has_spans(sample, detect_options)),
+    "chat": Detector(chat.detect, chat.recognise),
+    "markup": Detector(markup.detect, markup.recognise),
+    "offsets": Detector(offset_table.detect, offset_table.recognise, offset_table.claim_files),
+    "xml": Detector(xml_marks.detect, xml_marks.recognise),
 }
 
 

@@ -13,8 +13,18 @@ LATEST = "latest"
 
 @dataclass
 class Annotation:
+    """One person's reading of a text. If it is incomplete, they judged only some spans."""
+
     names: list[str]  # all that its author goes by: an address, a number, a session
     marks: list[Mark]
+    is_rejected: bool = False
+    is_incomplete: bool = False
+
+    @property
+    def verdict(self) -> frozenset[tuple[int, int, str]] | None:
+        return (
+            None if self.is_rejected else frozenset((m.start, m.end, m.label) for m in self.marks)
+        )
 
 
 class Chooser:
@@ -25,7 +35,7 @@ class Chooser:
         self._notes = notes
         self._seen: set[str] = set()
 
-    def choose(self, annotations: Sequence[Annotation], place: str) -> list[Mark] | None:
+    def choose(self, annotations: Sequence[Annotation], place: str) -> Annotation | None:
         """`annotations` are in order of time. None means that the text is to be left out."""
         self._seen.update(name for annotation in annotations for name in annotation.names)
         candidates = list(annotations)
@@ -35,15 +45,17 @@ class Chooser:
                 self._notes.skip(f"texts that {self._wanted} did not annotate", place)
                 return None
         last_of_each = {tuple(each.names): each for each in candidates}.values()
-        versions = {frozenset((m.start, m.end, m.label) for m in a.marks) for a in last_of_each}
-        if self._wanted is None and len(versions) > 1:
+        if self._wanted is None and len({each.verdict for each in last_of_each}) > 1:
             names = ", ".join(printable(a.names[0]) if a.names else "unnamed" for a in last_of_each)
             raise UserError(
                 f"{place}: the annotators of this text disagree ({names}). "
                 f"Say whose annotation counts with --annotator NAME, or --annotator {LATEST}."
             )
+        if candidates[-1].is_rejected:
+            self._notes.skip("rejected and ignored tasks", place)
+            return None
         self._notes.ignore("further annotations of a text", place, len(annotations) - 1)
-        return candidates[-1].marks
+        return candidates[-1]
 
     def check_found(self, path: Path) -> None:
         if self._wanted not in (None, LATEST) and self._wanted not in self._seen:

@@ -4,15 +4,12 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Any
 
 from span_ner.document import Document, Entity, Offsets
-from span_ner.formats.files.json_files import Record, other_keys
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.tags import Span
 from span_ner.processing.segmentation import sentences_of
 
-ANNOTATED = "annotated_labels"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -41,21 +38,6 @@ def note_lost(
     for name, count in lost.items():
         if count:
             notes.skip(f"{name}, which the format cannot hold", describe(document), count)
-
-
-def passed_keys(document: Document, *used: str) -> Record:
-    """The keys that a tool's JSON carries along: the other keys, and the annotated labels."""
-    labels = document.annotated_labels
-    return other_keys(document.extra, *used) | ({} if labels is None else {ANNOTATED: labels})
-
-
-def with_passed_keys(text: str, entities: list[Entity], id: Any, passed: Record) -> Document:
-    """Make a document from what `passed_keys` gave a tool."""
-    labels = passed.get(ANNOTATED)
-    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
-        labels = None  # doccano fills in what a row lacks
-    extra = {key: value for key, value in passed.items() if key != ANNOTATED}
-    return Document(text, entities, None, id, extra, labels)
 
 
 def in_utf8(document: Document, notes: Notes) -> Document:

@@ -15,7 +15,7 @@ CHOICES = {
     "offsets": ("code-points", "utf-16", "crlf-as-one", "utf-16-crlf-as-one", "lf-as-two", "utf-8"),
     "units": ("characters", "words"),
     "mentions": ("extents", "heads"),
-    "unreviewed": ("skip", "gold"),
+    "unreviewed": ("skip", "gold", "texts"),
     "split": SPLITS,
     "genia_words": ("customary", "raw"),
     "line_breaks": LINE_BREAKS,
@@ -49,6 +49,10 @@ class ReadOptions:
     start_field: str | None = None
     end_field: str | None = None
     label_field: str | None = None
+    document_field: str | None = None
+    line_field: str | None = None
+    texts: str | None = None
+    prompt: str | None = None
     units: str | None = None
     delimiter: str | None = None
     header_row: int | None = None
@@ -155,12 +159,16 @@ def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
     add("start_field", "the key or column of an entity's start", metavar="KEY")
     add("end_field", "the key or column of an entity's end", metavar="KEY")
     add("label_field", "the key or column of an entity's label", metavar="KEY")
+    add("document_field", "the column that names an entity's text in --texts", metavar="KEY")
+    add("line_field", "the column of an entity's line in its file, from 0", metavar="KEY")
+    add("texts", "the folder or table with the texts of a table of offsets", metavar="PATH")
+    add("prompt", "the words around the text in a chat, as 'Tag this: {text}'", metavar="WORDS")
     add("units", "whether an entity's offsets count characters or words")
     add("count_from", "the number of the first character or word", metavar="0|1", type=int)
     add("ends", "whether an end offset counts the last word or character")
     add("offsets", "what the offsets of an annotation tool count")
     add("annotator", "whose annotation counts: a name, an id, or 'latest'", metavar="WHO")
-    add("unreviewed", "leave out the texts that nobody reviewed, or take them as gold")
+    add("unreviewed", "what nobody reviewed is left out, taken as gold, or kept as mere texts")
     add("mentions", "which span of an ACE mention (default: extents)")
     add("genia_words", "GENIA's XML as the papers split it into words (default), or as raw text")
     add("split", "read one part of a corpus that is distributed whole", flag="--part")

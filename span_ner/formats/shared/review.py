@@ -5,16 +5,18 @@ reason, in `Document.unreviewed`, and `reviewed` decides what becomes of that.
 """
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, TypeVar
 
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats.shared.losses import describe
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 
-GOLD = "gold"  # as the option `unreviewed`
+GOLD, TEXTS = "gold", "texts"  # as the option `unreviewed`
 AS_GOLD = "--unreviewed gold (in training, --set read_options.unreviewed=gold)"
 
 NO_ANNOTATION = "texts with no annotation"
@@ -23,41 +25,47 @@ REJECTED = "rejected spans"
 
 _SPOOL_BYTES = 1 << 22
 
-_Item = TypeVar("_Item")
+_File = TypeVar("_File")
 
 
 def reviewed(
-    items: Iterable[_Item],
-    placed: Callable[[_Item], tuple[str, Document]],
-    options: ReadOptions,
-    notes: Notes,
-) -> Iterator[_Item]:
-    """The items with reviewed documents. `placed` gives an item's place and its document.
+    placed: Iterable[tuple[_File, str, Document]], options: ReadOptions, notes: Notes
+) -> Iterator[tuple[_File, str, Document]]:
+    """The reviewed documents, each after its file and its place.
 
-    Where nothing is annotated at all, the items are mere texts, and pass with their marks.
+    Where nothing is annotated at all, they are mere texts, and pass with their marks.
     """
     has_gold = False
-    with SpooledTemporaryFile(_SPOOL_BYTES) as waiting:  # what comes before the first gold
-        for item in items:
-            place, document = placed(item)
+    files: list[_File] = []  # of the documents that wait
+    with SpooledTemporaryFile(_SPOOL_BYTES) as waiting:  # for the first gold, if there is any
+        for file, place, document in placed:
             if document.unreviewed and options.unreviewed == GOLD:
-                notes.change(f"{document.unreviewed}, taken as gold", place)
                 document.unreviewed = None
-            if not document.unreviewed:
-                if not has_gold:
-                    for earlier, text in map(placed, _load(waiting)):
-                        leave_out(str(text.unreviewed), earlier, notes)
+            if document.unreviewed and options.unreviewed == TEXTS:
+                notes.skip(f"entities of {document.unreviewed}", place, len(document.entities))
+                yield file, place, replace(document, entities=[])
+            elif not document.unreviewed:
+                for earlier, text in () if has_gold else _load(waiting):
+                    leave_out(text.unreviewed, earlier, notes)
                 has_gold = True
-                yield item
+                yield file, place, document
             elif has_gold:
                 leave_out(document.unreviewed, place, notes)
             else:
-                pickle.dump(item, waiting)
-        if not has_gold:
-            for place, document in map(placed, _load(waiting)):
-                if document.entities:
-                    raise nothing_reviewed(place, str(document.unreviewed))
-            yield from _load(waiting)
+                files.append(file)
+                pickle.dump((place, document), waiting)
+        if has_gold:
+            return
+        for place, document in _load(waiting):
+            if document.entities:
+                raise nothing_reviewed(place, document.unreviewed)
+        for file, (place, document) in zip(files, _load(waiting), strict=True):
+            yield file, place, document
+
+
+def with_suggestions(options: ReadOptions | None) -> ReadOptions:
+    """The options for reading what need not be gold, such as a model's predictions."""
+    return replace(options or ReadOptions(), unreviewed=GOLD)
 
 
 def gold_only(documents: Iterable[Document], place: object) -> Iterator[Document]:
@@ -65,10 +73,46 @@ def gold_only(documents: Iterable[Document], place: object) -> Iterator[Document
     for document in documents:
         if document.unreviewed:
             raise UserError(
-                f"{place} holds no entity, only {document.unreviewed}. To tag text, use allennlp "
+                f"{place} holds no entity in its {document.unreviewed}. To tag text, use allennlp "
                 f"predict. If the texts are known to have no entities, say so with {AS_GOLD}."
             )
         yield document
+
+
+def finished_only(
+    documents: Iterable[Document], format: str, options: ReadOptions, notes: Notes
+) -> Iterator[Document]:
+    """For a format that tags every word, and so cannot say that annotation is missing."""
+    for document in documents:
+        reason = document.unreviewed or (document.is_incomplete and "incomplete texts")
+        if not reason or options.unreviewed == GOLD:
+            yield document
+        elif options.unreviewed == "skip":
+            leave_out(reason, describe(document), notes)
+        else:
+            raise UserError(
+                f"{format} would show {reason} as fully annotated (first: {describe(document)}). "
+                "Write records, which keep the difference. --unreviewed skip leaves such texts "
+                "out, and --unreviewed gold writes them all the same."
+            )
+
+
+def with_verdicts(documents: Iterable[Document]) -> Iterator[tuple[Document, bool]]:
+    """For a tool's writer: each document, and whether it is finished gold or a suggestion.
+
+    A model's entities have scores. A document with no entities is taken to be like its neighbour.
+    """
+    waiting: list[Document] = []
+    is_gold = None
+    for document in documents:
+        if document.entities or document.unreviewed:
+            is_scored = any(entity.score is not None for entity in document.entities)
+            is_gold = not (is_scored or document.unreviewed)
+        waiting.append(document)
+        if is_gold is not None:
+            yield from ((d, is_gold and not d.is_incomplete) for d in waiting)
+            waiting.clear()
+    yield from ((document, False) for document in waiting)
 
 
 def leave_out(reason: str, place: str, notes: Notes, count: int = 1) -> None:
@@ -77,8 +121,8 @@ def leave_out(reason: str, place: str, notes: Notes, count: int = 1) -> None:
 
 def nothing_reviewed(place: object, reason: str) -> UserError:
     return UserError(
-        f"{place}: nothing here was reviewed; there are only {reason}. Finish them in the tool "
-        f"and export again, or take them as they are with {AS_GOLD}."
+        f"{place}: nothing here was reviewed; there are only {reason}. Finish them and export "
+        f"again, or take them as they are with {AS_GOLD}."
     )
 
 

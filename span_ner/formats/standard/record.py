@@ -22,7 +22,9 @@ from span_ner.formats.files.json_files import (
 from span_ner.formats.format import Format, Rank, Writer, register_format
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.shared.review import NO_ENTITIES, REJECTED
 from span_ner.formats.shared.unplaced import place_entities
+from span_ner.formats.shared.verdicts import pending_field, rejecting_field
 
 _OWN_KEYS = ("id", "text", "entities", "sentences", "word_offsets", "annotated_labels")
 
@@ -56,7 +58,8 @@ def to_record(document: Document) -> Record:
     """The document as JSON values, which `from_record` reads back unchanged."""
     record: Record = {} if document.id is None else {"id": document.id}
     record["text"] = document.text
-    record["entities"] = [_entity_record(entity) for entity in document.entities]
+    if document.entities or not document.unreviewed:
+        record["entities"] = [_entity_record(entity) for entity in document.entities]
     if document.annotated_labels is not None:
         record["annotated_labels"] = list(document.annotated_labels)
     record.update((key, value) for key, value in document.extra.items() if key not in _OWN_KEYS)
@@ -77,7 +80,12 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
                 for item in list_field(record, "entities", dict):
                     if item.get("end") is not None:
                         item["end"] = field(item, "end", int) + 1
-            yield from_record(record, notes, place)
+            document = from_record(record, notes, place)
+            if record.get("entities") is None:
+                document.unreviewed = NO_ENTITIES
+            elif any(map(pending_field, record["entities"])):
+                document.unreviewed = "records with spans that await review"
+            yield document
 
 
 def write(documents: Iterable[Document], stream: IO[str], notes: Notes) -> None:
@@ -176,7 +184,9 @@ def _entities(items: list[Record], text: str, notes: Notes | None, place: str) -
     entities, unplaced = [], []
     for item in items:
         with notes.checking(place, "entity") if notes else nullcontext():
-            if item.get("start") is not None or item.get("end") is not None:
+            if rejecting_field(item):
+                (notes or Notes()).skip(REJECTED, place)
+            elif item.get("start") is not None or item.get("end") is not None:
                 entities.append(_entity(item, text))
             else:
                 unplaced.append((_unplaced_text(item), expect_label(item.get("label"))))

@@ -63,6 +63,7 @@ class Terms:
             entities=entities,
             annotated_labels=sorted({*labels, *self.labels}),
             extra=document.extra | {INCOMPLETE: True},
+            unreviewed=None,
         )
 
     def add_to_prediction(self, document: Document, flat: bool = False) -> Document:

@@ -1,5 +1,6 @@
 """brat's standoff: NAME.txt, and NAME.ann with character offsets, end exclusive."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,13 +9,15 @@ from pathlib import Path, PurePath
 
 from span_ner.document import Document
 from span_ner.formats.detection.sample import Sample
-from span_ner.formats.files.json_files import LINKS
-from span_ner.formats.files.text import read_lines, read_text, sibling
+from span_ner.formats.files.json_files import LINKS, Record, read_records
+from span_ner.formats.files.text import first_bytes, read_lines, read_text, sibling
 from span_ner.formats.format import Claim, DataFile, Folder, Format, Rank, Writer, register_format
 from span_ner.formats.shared.characters import Mark, entities_from_marks
 from span_ner.formats.shared.losses import describe, in_utf8, note_lost
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.shared.passed_keys import passed_keys, with_passed_keys
+from span_ner.formats.shared.untouched import UNTOUCHED, untouched_end
 
 _SPAN = r"\d{1,12}[ \t]+\d{1,12}"
 _ENTITY = re.compile(rf"[Tt]\S*[ \t]+(\S+)[ \t]+({_SPAN}(?: ?; ?{_SPAN})*)(?:[ \t](.*))?")
@@ -22,6 +25,7 @@ _OTHER = re.compile(r"([REAMN]\d\S*|#\S*|\*)(\s|$)", re.IGNORECASE)
 _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _FORBIDDEN = re.compile("[^a-zA-Z0-9_-]")
 _MAX_NAME_BYTES = 200
+_PASSED_SUFFIX = ".record.conf"  # of a file with what brat has no place for; brat passes it over
 _VISUAL = """# span_ner reads each of these types back as the label beside it.
 [labels]
 {labels}
@@ -50,7 +54,15 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     text = read_text(source, options.encoding)
     marks = _marks(annotations, options, notes)
     entities = entities_from_marks(text, marks, options, notes, str(annotations))
-    yield Document(text, entities, id=PurePath(annotations.name.removesuffix(".gz")).stem)
+    name = PurePath(annotations.name.removesuffix(".gz")).stem
+    passed: Record = {"id": name}
+    if (beside := annotations.with_name(name + _PASSED_SUFFIX)).is_file():
+        passed = dict(next(read_records(beside), ("", passed))[1])
+    with notes.checking(beside, "file"):
+        document = with_passed_keys(text, entities, passed.pop("id", None), passed)
+        if options.unreviewed == "skip" and not marks:
+            document.unreviewed = UNTOUCHED
+        yield document
 
 
 def _marks(path: Path, options: ReadOptions, notes: Notes) -> list[Mark]:
@@ -87,7 +99,7 @@ def write(documents: Iterable[Document], folder: Path, notes: Notes) -> None:
     names: set[str] = set()
     labels: dict[str, str] = {}
     for number, document in enumerate(documents, 1):
-        note_lost(document, notes, extra=True, scores=True, words=True)
+        note_lost(document, notes, scores=True)
         document = in_utf8(document, notes)
         lines: list[str] = []
         for entity in document.entities:
@@ -104,6 +116,9 @@ def write(documents: Iterable[Document], folder: Path, notes: Notes) -> None:
         name = _file_name(document, number, names, notes)
         (folder / f"{name}.txt").write_text(document.text, encoding="utf-8", newline="")
         (folder / f"{name}.ann").write_text("".join(lines), encoding="utf-8", newline="")
+        if (passed := passed_keys(document)) or document.id not in (None, name):
+            record = json.dumps({"id": document.id} | passed)
+            (folder / f"{name}{_PASSED_SUFFIX}").write_text(record + "\n", encoding="utf-8")
     _write_configuration(folder, labels)
 
 
@@ -164,15 +179,24 @@ def _claim_files(folder: Folder) -> Claim:
 
 
 def _review_files(files: list[DataFile], folder: Folder) -> list[DataFile]:
-    annotated = {file.path.parent for file in files if file.format == "brat"}
-    kept = []
+    """brat makes an empty .ann for every text. Only those at the project's end are in doubt."""
+    splits: dict[str | None, list[DataFile]] = {}
     for file in files:
-        if file.format == "text" and file.path.parent in annotated:
-            reason = "texts with no .ann file (--from text reads every text)"
-            folder.notes.skip(reason, str(file.path))
-        else:
-            kept.append(file)
-    return kept
+        if file.format == "brat":
+            splits.setdefault(file.split, []).append(file)
+    for split, own in splits.items():
+        own.sort(key=lambda file: _by_number(str(file.path)))
+        is_marked = [bool(first_bytes(file.path, 256).strip(b"\xef\xbb\xbf \r\n")) for file in own]
+        place = f"{folder.root}, the {split} split" if split else folder.root
+        done = len(own) - untouched_end(is_marked, folder.options, place)
+        for number, file in enumerate(own):
+            file.options = replace(file.options, unreviewed=None if number < done else "skip")
+    return files
+
+
+def _by_number(name: str) -> list[str]:
+    """As people order names: 9 before 10."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 
 
 _WRITER = Writer(write, "", "folder")

@@ -7,18 +7,20 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
-from span_ner.document import Document, Entity, outermost
+from span_ner.document import INCOMPLETE, Document, Entity, outermost
 from span_ner.errors import UserError
 from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.text import CHUNK_BYTES, check_expansion, open_bytes
 from span_ner.formats.format import Format, Rank, Writer, register_format
-from span_ner.formats.shared.losses import ANNOTATED, describe, in_utf8, note_lost
+from span_ner.formats.shared.losses import describe, in_utf8, note_lost
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.shared.review import NO_ANNOTATION
 from span_ner.processing.segmentation import sentences_of
 
 SPAN_GROUP = "sc"  # where spaCy's span categorizer looks
 _USER_KEY = "span_ner"
+_ANNOTATED = "annotated_labels"
 
 
 def is_docbin(head: bytes) -> bool:
@@ -66,8 +68,15 @@ def _document(doc: Any, options: ReadOptions, notes: Notes, place: str) -> Docum
         notes.skip("spans with no label or no text", place, len(spans) - len(kept))
         entities += [Entity(span.start_char, span.end_char, span.label_) for span in kept]
     stored = json.loads(doc.user_data.get(_USER_KEY, "{}"))
-    extra, labels = dict(stored.get("extra", {})), stored.get(ANNOTATED)
-    return Document(doc.text, entities, None, stored.get("id"), extra, labels)
+    extra, labels = dict(stored.get("extra", {})), stored.get(_ANNOTATED)
+    document = Document(doc.text, entities, None, stored.get("id"), extra, labels)
+    if not set(wanted) & set(doc.spans):  # spaCy tells a word with no tag from one outside
+        if wanted[0] != "ents" or not doc.has_annotation("ENT_IOB"):
+            document.unreviewed = NO_ANNOTATION
+        elif not doc.has_annotation("ENT_IOB", require_complete=True):
+            notes.change("texts with untagged words, marked as incomplete", place)
+            document.extra[INCOMPLETE] = True
+    return document
 
 
 def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> None:
@@ -84,12 +93,13 @@ def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> Non
         first = {start: index for index, start in enumerate(starts)}
         last = {start + len(words[index]): index + 1 for start, index in first.items()}
         spans = {e: Span(doc, first[e.start], last[e.end], e.label) for e in document.entities}
-        doc.spans[SPAN_GROUP] = list(spans.values())
-        doc.ents = [spans[entity] for entity in outermost(document.entities)]
+        if spans or not document.unreviewed:
+            doc.spans[SPAN_GROUP] = list(spans.values())
+            doc.ents = [spans[entity] for entity in outermost(document.entities)]
         if len(doc.ents) < len(spans):
             reason = f'inner entities, kept in spans["{SPAN_GROUP}"] but not in ents'
             notes.change(reason, describe(document), len(spans) - len(doc.ents))
-        stored = {"id": document.id, "extra": document.extra, ANNOTATED: document.annotated_labels}
+        stored = {"id": document.id, "extra": document.extra, _ANNOTATED: document.annotated_labels}
         doc.user_data[_USER_KEY] = json.dumps(stored)
         docs.add(doc)
     stream.write(docs.to_bytes())

@@ -19,10 +19,14 @@ from span_ner.formats.files.json_files import (
 from span_ner.formats.format import DataFile, Folder, Format, Rank, Writer, register_format
 from span_ner.formats.shared.annotators import Annotation, Chooser
 from span_ner.formats.shared.characters import Mark, checked_mark, entities_from_marks, unit_offsets
-from span_ner.formats.shared.losses import note_lost, passed_keys, with_passed_keys
+from span_ner.formats.shared.losses import note_lost
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.shared.passed_keys import passed_keys, with_passed_keys
+from span_ner.formats.shared.review import NO_ENTITIES, REJECTED
 from span_ner.formats.shared.tags import load_label_names, name_of_tag
+from span_ner.formats.shared.untouched import UNTOUCHED, untouched_end
+from span_ner.formats.shared.verdicts import rejecting_field
 
 ENTITY_KEYS = ("entities", "label", "labels", "annotations")
 _COUNTING_KEY = "offset_units"  # doccano keeps a row's other keys, and exports them again
@@ -32,8 +36,9 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     names = load_label_names(options.label_names) if options.label_names else None
     chooser = Chooser(options.annotator, notes)
     file_owner = path.name.removesuffix(".gz").rpartition(".")[0]  # an export has a file a user
+    untouched = _untouched_rows(path, options)
     has_text, first_without = False, None
-    for place, record in read_records(path, options.encoding, notes):
+    for number, (place, record) in enumerate(read_records(path, options.encoding, notes)):
         text_key = options.text_field or ("text" if "text" in record else "data")
         if record.get(text_key) is None:
             notes.skip("rows with no text", place)
@@ -43,16 +48,35 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
         with notes.checking(place):
             text = field(record, text_key, str)
             extra = other_keys(record, text_key, "relations", _COUNTING_KEY, *ENTITY_KEYS)
+            document = with_passed_keys(text, [], record.get("id"), extra)
             annotations = _annotations(record, file_owner, names, notes, place)
         note_links(record, notes, place)
-        if annotations and (marks := chooser.choose(annotations, place)) is not None:
+        if annotations and (chosen := chooser.choose(annotations, place)):
             is_utf16 = record.get(_COUNTING_KEY) == "utf-16"
             counting = replace(options, offsets="utf-16") if is_utf16 else options
-            entities = entities_from_marks(text, marks, counting, notes, place)
-            yield with_passed_keys(text, entities, record.get("id"), extra)
+            entities = entities_from_marks(text, chosen.marks, counting, notes, place)
+            reason = UNTOUCHED if number in untouched else None
+            with notes.checking(place):
+                yield replace(document, entities=entities, unreviewed=_missing(record) or reason)
     if first_without and not has_text:
         raise UserError(f'{first_without}: no row has a "text". Name its key with --text-field.')
     chooser.check_found(path)
+
+
+def _missing(record: Record) -> str | None:
+    return NO_ENTITIES if all(record.get(key) is None for key in ENTITY_KEYS) else None
+
+
+def _untouched_rows(path: Path, options: ReadOptions) -> set[int]:
+    """An export has every row, unless "only approved documents" was chosen."""
+    rows = enumerate(read_records(path, options.encoding, Notes(on_bad=lambda _: None)))
+    touched = {
+        number: any(map(record.get, (*ENTITY_KEYS, "annotation_approver", "is_confirmed")))
+        for number, (_, record) in rows
+        if not _missing(record)
+    }
+    count = untouched_end(list(touched.values()), options, path)
+    return set(list(touched)[len(touched) - count :])
 
 
 def _annotations(
@@ -63,6 +87,9 @@ def _annotations(
     keys = [key for key in keys if isinstance(first_item(record, key), list | dict)] or keys
     by_user: dict[str, list[Mark]] = {}
     for item in field(record, keys[0], list) if keys else []:
+        if isinstance(item, dict) and rejecting_field(item):
+            notes.skip(REJECTED, place)
+            continue
         with notes.checking(place, "entity"):
             user = item.get("user") if isinstance(item, dict) else None
             by_user.setdefault(owner if user is None else str(user), []).append(_mark(item, names))
@@ -85,7 +112,7 @@ def write(documents: Iterable[Document], stream: IO[str], notes: Notes) -> None:
 
 def _record(document: Document, notes: Notes) -> Record:
     """doccano counts UTF-16 units. Where they differ from code points, the row says so."""
-    note_lost(document, notes, scores=True, words=True)
+    note_lost(document, notes, scores=True)
     text = document.text
     record: Record = {} if document.id is None else {"id": document.id}
     record |= {"text": text, "label": [list(entity.key) for entity in document.entities]}

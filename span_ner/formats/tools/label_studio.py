@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
@@ -17,6 +17,7 @@ from span_ner.formats.files.json_files import (
     Record,
     check_depth,
     field,
+    first_item,
     list_field,
     other_keys,
     read_records,
@@ -24,9 +25,10 @@ from span_ner.formats.files.json_files import (
 from span_ner.formats.format import Format, Writer, register_format
 from span_ner.formats.shared.annotators import Annotation, Chooser
 from span_ner.formats.shared.characters import Mark, checked_mark, entities_from_marks
-from span_ner.formats.shared.losses import note_lost, passed_keys, with_passed_keys
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.shared.passed_keys import passed_keys, with_passed_keys
+from span_ner.formats.shared.review import GOLD, TEXTS, leave_out, with_verdicts
 from span_ner.formats.shared.tags import UNTYPED_LABEL
 
 logger = logging.getLogger(__name__)
@@ -35,43 +37,59 @@ CONFIG_SUFFIX = ".labeling-config.xml"
 
 _ADDRESS = re.compile(r"((https?|s3|gs|azure-blob|file)://|/data/(upload|local-files)/)\S+")
 _ID_KEY = "document_id"  # Label Studio numbers its tasks anew, so our id travels in "data"
+_UNSUBMITTED = "tasks that nobody submitted"
 _MIN_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+
+
+@dataclass
+class View:
+    """The names in a project's labelling config: of its labels, its text, and the text's key."""
+
+    from_name: str = "label"
+    to_name: str = "text"
+    text_key: str = "text"
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     tasks = _tasks(path, options, notes)
-    is_export = any(task.get("annotations") or task.get("completions") for _, task in tasks)
+    is_begun = any(task.get("annotations") or task.get("completions") for _, task in tasks)
     chooser = Chooser(options.annotator, notes)
     for place, task in tasks:
         document = None
         with notes.checking(place):
-            annotations = _annotations(task, is_export, options, notes, place)
-            if annotations or not is_export:
-                document = _document(task, annotations, options)
+            given = list_field(task, "annotations", dict) + list_field(task, "completions", dict)
+            if given:
+                if annotations := _standing(given, options, notes, place):
+                    document = _document(task, annotations, options)
+            elif is_begun and options.unreviewed not in (GOLD, TEXTS):  # its text may be unclear
+                leave_out(_UNSUBMITTED, place, notes)
+            else:
+                predictions = list_field(task, "predictions", dict) or [{}]
+                annotations = [Annotation([], _marks(predictions[-1], notes, place))]
+                document = replace(_document(task, annotations, options), unreviewed=_UNSUBMITTED)
         if document is None:
             continue
-        marks = chooser.choose(annotations, place) if annotations else []
-        if marks is not None:
-            entities = entities_from_marks(document.text, marks, options, notes, place)
-            yield replace(document, entities=entities)
+        if chosen := chooser.choose(annotations, place) if given else annotations[0]:
+            entities = entities_from_marks(document.text, chosen.marks, options, notes, place)
+            with notes.checking(place):
+                yield replace(document, entities=entities)
     chooser.check_found(path)
 
 
-def _annotations(
-    task: Record, is_export: bool, options: ReadOptions, notes: Notes, place: str
+def _standing(
+    given: list[Record], options: ReadOptions, notes: Notes, place: str
 ) -> list[Annotation]:
-    """Those that stand, in order of time. A file with none at all is read from its predictions."""
-    given = list_field(task, "annotations", dict) + list_field(task, "completions", dict)
-    if not is_export:
-        given = list_field(task, "predictions", dict)[-1:]
-        notes.change("tasks with no annotation, read from predictions", place, len(given))
+    """The annotations that were not withdrawn, in order of time. A score is from before them."""
     kept = [annotation for annotation in given if not _is_withdrawn(annotation)]
     kept.sort(key=lambda each: str(each.get("updated_at") or each.get("created_at") or ""))
     if options.annotator is None:
         kept = [annotation for annotation in kept if annotation.get("ground_truth")] or kept
-    if is_export and not kept:
-        notes.skip(f"tasks {'cancelled or rejected' if given else 'not annotated'}", place)
-    return [Annotation(_names(each), _marks(each, notes, place)) for each in kept]
+    if not kept:
+        notes.skip("tasks cancelled or rejected", place)
+    return [
+        Annotation(_names(each), [replace(m, score=None) for m in _marks(each, notes, place)])
+        for each in kept
+    ]
 
 
 def _document(task: Record, annotations: list[Annotation], options: ReadOptions) -> Document:
@@ -176,16 +194,25 @@ def _text_key(data: Record, annotations: list[Annotation]) -> str:
 def write(
     documents: Iterable[Document], stream: IO[str], notes: Notes, beside: Path | None = None
 ) -> None:
-    """Write tasks with predictions, and their labelling config `beside` that file or to the log."""
+    """Write tasks, and their labelling config `beside` that file or to the log.
+
+    Gold is written as annotations, which an export has even if nobody opened the task.
+    """
     labels: set[str] = set()
+    view = View()
     stream.write("[")
-    for number, document in enumerate(documents):
-        note_lost(document, notes, words=True)
+    for number, (document, is_gold) in enumerate(with_verdicts(documents)):
         labels.update((e.label for e in document.entities), document.annotated_labels or ())
-        task = json.dumps(_task(document), ensure_ascii=False)
-        stream.write(("," if number else "") + "\n" + task)
+        task = _given_task(document, view) or _new_task(document)
+        result = _result(document, view)
+        if is_gold:  # an import is ground truth unless it says so, and would outrank corrections
+            task["annotations"] = [{"result": result, "ground_truth": False}]
+        elif not document.unreviewed:
+            earlier = [each for each in task.get("predictions") or [] if isinstance(each, dict)]
+            task["predictions"] = [*earlier, {"model_version": "span_ner", "result": result}]
+        stream.write(("," if number else "") + "\n" + json.dumps(task, ensure_ascii=False))
     stream.write("\n]\n")
-    config = labelling_config(sorted(labels) or [UNTYPED_LABEL])
+    config = labelling_config(sorted(labels) or [UNTYPED_LABEL], view)
     mend = "Paste it into Label Studio's Settings, Labeling Interface, Code, before you import."
     if beside is None or str(beside) == "-":
         logger.warning("The labelling config follows. %s\n%s", mend, config)
@@ -200,28 +227,49 @@ def config_path(tasks: Path) -> Path:
     return tasks.with_name(Path(tasks.name.removesuffix(".gz")).stem + CONFIG_SUFFIX)
 
 
-def labelling_config(labels: Iterable[str]) -> str:
+def labelling_config(labels: Iterable[str], view: View | None = None) -> str:
     """The XML of a project that offers these labels, and shows the tasks that `write` gives."""
-    view = ElementTree.Element("View")
-    choices = ElementTree.SubElement(view, "Labels", name="label", toName="text")
+    view = view or View()
+    root = ElementTree.Element("View")
+    choices = ElementTree.SubElement(root, "Labels", name=view.from_name, toName=view.to_name)
     for label in labels:
         ElementTree.SubElement(choices, "Label", value=label)
-    ElementTree.SubElement(view, "Text", name="text", value="$text")
-    ElementTree.indent(view)
-    return ElementTree.tostring(view, encoding="unicode") + "\n"
+    ElementTree.SubElement(root, "Text", name=view.to_name, value=f"${view.text_key}")
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
-def _task(document: Document) -> Record:
+def _given_task(document: Document, view: View) -> Record | None:
+    """The task that a document was read from as a text, if it was. `view` takes on its names."""
+    data = document.extra.get("data")
+    keys = [key for key in data if data[key] == document.text] if isinstance(data, dict) else []
+    if not keys:
+        return None
+    view.text_key = view.text_key if view.text_key in keys else keys[0]
+    task = ({} if document.id is None else {"id": document.id}) | document.extra
+    for key in ("annotations", "predictions"):
+        earlier = first_item(task, key)
+        region = first_item(earlier, "result") if isinstance(earlier, dict) else None
+        if isinstance(region, dict) and region.get("type") == "labels":
+            view.from_name = str(region.get("from_name", view.from_name))
+            view.to_name = str(region.get("to_name", view.to_name))
+            break
+    return task
+
+
+def _new_task(document: Document) -> Record:
     data = {"text": document.text} | passed_keys(document)
-    if document.id is not None:
-        data[_ID_KEY] = document.id
+    return {"data": data if document.id is None else data | {_ID_KEY: document.id}}
+
+
+def _result(document: Document, view: View) -> list[Record]:
     results = []
     for index, entity in enumerate(document.entities):
         value = {"start": entity.start, "end": entity.end, "text": entity.text}
-        result: Record = {"id": f"e{index}", "from_name": "label", "to_name": "text"}
+        result: Record = {"id": f"e{index}", "from_name": view.from_name, "to_name": view.to_name}
         result |= {"type": "labels", "value": value | {"labels": [entity.label]}}
         results.append(result if entity.score is None else result | {"score": entity.score})
-    return {"data": data, "predictions": [{"model_version": "span_ner", "result": results}]}
+    return results
 
 
 def _recognise(record: Record, options: ReadOptions) -> bool:

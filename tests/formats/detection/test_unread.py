@@ -92,8 +92,8 @@ def test_a_folder_of_mixed_files_accounts_for_each(save, tmp_path, read, notes):
     save(INLINE, "b.txt")
     save("Not annotated yet.", "c.txt")
     save("n,text\n1,Texts to annotate later\n", "d.csv")
-    assert [document.text for document in read(tmp_path)] == ["Oslo", "Not annotated yet."]
-    assert sorted(example[-5:] for example in notes.examples.values()) == [
+    assert [document.text for document in read(tmp_path)] == ["Oslo"]
+    assert sorted(example.partition(",")[0][-5:] for example in notes.examples.values()) == [
         "b.txt",
         "c.txt",
         "d.csv",

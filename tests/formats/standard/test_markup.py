@@ -3,6 +3,7 @@ import json
 import pytest
 
 from span_ner.errors import UserError
+from tests.paths import ROOT
 
 TEXTS = ["Ines left New York.", "It rained.", "To Porto & back"]
 ENTITIES = [("Ines", "PER"), ("New York", "LOC"), ("Porto", "LOC")]
@@ -67,3 +68,18 @@ def test_records_may_hold_a_marked_copy_of_their_text(save, read, entities):
 def test_marks_in_records_with_no_copy_to_prove_them_are_refused(save, read):
     with pytest.raises(UserError, match="seems to hold annotation"):
         read(save(json.dumps({"text": "Ring at [time : five]"}), "a.jsonl"))
+
+
+def test_square_tags(convert):
+    assert convert(ROOT / "fixtures" / "cases" / "formats" / "square-tags.txt") == [
+        ("Orla Venn left Quill Bay.", [("Orla Venn", "PER"), ("Quill Bay", "LOC")]),
+        ("Rain soaked Tam Rusk today.", [("Tam Rusk", "PER")]),
+    ]
+
+
+def test_square_tags_nest_and_other_brackets_are_text(save, convert):
+    line = "[sic] [org]Bank of [loc]Oslo[/loc][/org] &amp;"
+    read = [("[sic] Bank of Oslo &amp;", [("Bank of Oslo", "org"), ("Oslo", "loc")])]
+    assert convert(save(line)) == read
+    assert "line 2: '[loc]' is not closed" in convert(save(f"{line}\nTo [loc]Oslo"))
+    assert convert(save("A [b]bold[/b] word")) == [("A [b]bold[/b] word", [])]

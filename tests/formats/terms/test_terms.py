@@ -149,4 +149,4 @@ def test_convert_writes_partial_annotation_that_reads_back(save, read, tmp_path)
     assert main(["convert", str(marked), str(again)]) == 0
     assert again.read_text() == marked.read_text()
     assert main(["convert", str(marked), str(again), "--texts-only", "--force"]) == 0
-    assert json.loads(again.read_text().splitlines()[0]) == {"text": "Nothing.", "entities": []}
+    assert json.loads(again.read_text().splitlines()[0]) == {"text": "Nothing."}

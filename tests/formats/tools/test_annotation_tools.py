@@ -61,7 +61,10 @@ def test_label_studio_annotators(save, entities):
 def test_label_studio_leaves_out_what_was_withdrawn(flag, save, read, notes):
     predicted = task() | {"predictions": [annotation(0, 4)]}
     assert len(read(save([task(annotation(0, 4)), task(annotation(0, 4, **flag)), predicted]))) == 1
-    assert notes.skipped == {"tasks cancelled or rejected": 1, "tasks not annotated": 1}
+    assert notes.skipped == {
+        "tasks cancelled or rejected": 1,
+        "tasks that nobody submitted (--unreviewed gold keeps them)": 1,
+    }
 
 
 def test_prodigy_sessions(save, entities):

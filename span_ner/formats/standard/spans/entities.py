@@ -20,9 +20,9 @@ from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared import review
 from span_ner.formats.shared.annotators import Annotation, Chooser
 from span_ner.formats.shared.characters import Mark, agrees, entities_from_marks
-from span_ner.formats.shared.losses import with_passed_keys
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.shared.passed_keys import with_passed_keys
 from span_ner.formats.shared.tags import UNTYPED_LABEL, load_label_names, name_of_tag, parse_tag
 from span_ner.formats.shared.unplaced import place_entities
 from span_ner.formats.shared.verdicts import PENDING, doubt_about, pending_field, rejecting_field
@@ -111,7 +111,8 @@ class EntityReader:
             return PENDING
         if not layout.key:
             return layout.unreviewed if items or layout.label in record else review.NO_ENTITIES
-        if not items and all(record.get(path[0]) is None for path in layout.paths):
+        needs_key = not (layout.is_keyed and len(layout.paths[0]) == 1)  # as against one a label
+        if needs_key and not items and all(record.get(path[0]) is None for path in layout.paths):
             return review.NO_ENTITIES
         return layout.unreviewed or doubt_about(record)
 
@@ -198,9 +199,10 @@ class EntityReader:
                             self._marks(parts, row, text, at)
                         )
         annotations = [Annotation([name], marks) for name, marks in by_annotator.items()]
-        marks = self._chooser.choose(annotations, place) if annotations else []
-        if marks is None:
+        chosen = self._chooser.choose(annotations, place) if annotations else Annotation([], [])
+        if chosen is None:
             return None
+        marks = chosen.marks
         if layout.offsets is None:
             return place_entities(
                 text.string, [(m.quoted or "", m.label) for m in marks], notes, place
