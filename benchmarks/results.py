@@ -26,7 +26,7 @@ from span_ner.scoring import score_documents
 from span_ner.scoring.calibration import calibration, calibration_error
 from span_ner.scoring.counts import Counts
 from span_ner.scoring.evaluation import evaluate
-from span_ner.training.run_folder import is_finished
+from span_ner.training.run_files import is_finished
 
 # Recipe -> the test F1 that its paper gives.
 PUBLISHED = {

@@ -17,7 +17,7 @@ from span_ner.formats.standard.record import to_record
 from span_ner.scoring import score_documents
 from span_ner.scoring.counts import Counts
 from span_ner.training.configs import load_config
-from span_ner.training.run_folder import is_finished
+from span_ner.training.run_files import is_finished
 
 Scores = dict[str, list[int]]  # label -> correct, predicted, gold
 

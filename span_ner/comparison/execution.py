@@ -20,7 +20,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from span_ner.common.outputs import atomic_write
 from span_ner.comparison.runs import Run
-from span_ner.training.run_folder import is_finished
+from span_ner.training.run_files import is_finished
 
 logger = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +40,17 @@ def input_digests(config: Config, known: dict[str, str] | None = None) -> dict[s
     `read_options` name. An encoder on the Hub is known by its name, in the config. `known`
     remembers digests from one call to the next.
     """
-    known = {} if known is None else known
+    return _digests(chain(_data(config), _models(config)), {} if known is None else known)
+
+
+def data_digests(config: Config) -> dict[str, str]:
+    """Those of the `input_digests` that are of data."""
+    return _digests(_data(config), {})
+
+
+def _digests(inputs: Iterable[tuple[str, partial[str]]], known: dict[str, str]) -> dict[str, str]:
     digests: dict[str, list[str]] = {}
-    for role, digest in _inputs(config):
+    for role, digest in inputs:
         key = repr((digest.func.__name__, digest.args))
         if key not in known:
             known[key] = digest()
@@ -61,7 +70,7 @@ def named_values(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
             yield from named_values(inner, key)
 
 
-def _inputs(config: Config) -> Iterator[tuple[str, partial[str]]]:
+def _data(config: Config) -> Iterator[tuple[str, partial[str]]]:
     loader = section(config, "data_loader")
     readers = passage_readers({"dataset_reader": config.get("dataset_reader")})
     held_out_readers = passage_readers({"dataset_reader": config.get("validation_dataset_reader")})
@@ -79,6 +88,9 @@ def _inputs(config: Config) -> Iterator[tuple[str, partial[str]]]:
     for _, name in named_values(loader.get("unlabelled_data")):
         yield "the unlabelled data", partial(_of_texts, name, loader.get("unlabelled_options"))
 
+
+def _models(config: Config) -> Iterator[tuple[str, partial[str]]]:
+    loader = section(config, "data_loader")
     earlier = [config.get("initial_model"), loader.get("earlier_model")]
     models = {
         "the teacher": loader.get("teachers"),
@@ -88,7 +100,7 @@ def _inputs(config: Config) -> Iterator[tuple[str, partial[str]]]:
     for role, names in models.items():
         for _, name in named_values(names):
             yield role, partial(_of_model, name)
-    for key, name in sorted(set(named_values([config.get("model"), *readers]))):
+    for key, name in sorted(set(named_values([config.get("model"), *passage_readers(config)]))):
         if key in _LOADED_KEYS and os.path.exists(path := os.path.expanduser(name)):
             yield _LOADED_KEYS[key], partial(_of_files, path, False)
 

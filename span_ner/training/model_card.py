@@ -13,9 +13,9 @@ from span_ner.common.tables import markdown_table
 from span_ner.processing.passages import PassageSettings
 from span_ner.storage.stock_transformers import encoder_name, passage_readers
 from span_ner.training.continuation import earlier_model
+from span_ner.training.replacement import final_folder
 
 _DATA = {"train": "train_data_path", "dev": "validation_data_path", "test": "test_data_path"}
-_SCORED = {"dev": "best_validation_", "test": "test_"}
 
 
 def write_model_card(
@@ -40,22 +40,23 @@ def write_model_card(
     }
     if teachers := config["data_loader"].get("teachers"):
         recipe["taught by"] = _short(teachers)
-    if "tuned_threshold" in metrics:
+    scored, chosen = {"dev": "best_validation_", "test": "test_"}, "The epoch was"
+    if metrics.get("tuned_threshold") is not None:
+        scored["dev"], chosen = "tuned_validation_", "The epoch and the threshold were"
         recipe["threshold"] = f"{metrics['tuned_threshold']:g}, tuned on dev"
     data = [[split, _short(config[_DATA[split]]), size] for split, size in sizes.items()]
     if unlabelled := config["data_loader"].get("unlabelled_data"):
         data.insert(1, ["unlabelled", _short(unlabelled), "counted in train"])
     scores = []
     kind = "proposal_" if model["type"] == "region_proposer" else ""
-    for (split, prefix), label in product(_SCORED.items(), ["", *labels]):
+    for (split, prefix), label in product(scored.items(), ["", *labels]):
         suffix = f"/{label}" if label else ""
         keys = [f"{prefix}{kind}{name}{suffix}" for name in ("precision", "recall", "f1")]
         if all(key in metrics for key in keys):
             scores.append([split, label or "all", *(f"{metrics[key]:.2%}" for key in keys)])
     sections = [
-        "---\nlibrary_name: span-ner\npipeline_tag: token-classification\n"
-        "tags: [named-entity-recognition, allennlp]\n---",
-        f"# {escape_markdown(folder.resolve().name)}",
+        "---\nlibrary_name: span-ner\ntags: [named-entity-recognition, allennlp]\n---",
+        f"# {escape_markdown(final_folder(folder).resolve().name)}",
         f"A span_ner model. Its labels: {', '.join(map(escape_markdown, labels))}.",
         '```python\nimport span_ner\n\nspan_ner.load("model.tar.gz").tag("Some text.")\n```',
         "## Data",
@@ -64,7 +65,7 @@ def write_model_card(
         _table(["Setting", "Value"], [list(item) for item in recipe.items()]),
         "`config.json` has the rest.",
         "## Scores",
-        "Exact span and label. The epoch was chosen on dev, so dev scores lean high.\n\n"
+        f"Exact span and label. {chosen} chosen on dev, so dev scores lean high.\n\n"
         + _table(["Split", "Label", "Precision", "Recall", "F1"], scores)
         if scores
         else "The run had no dev data, and scored no test data.",

@@ -34,15 +34,22 @@ def stock_logging() -> Iterator[None]:
 def quiet_training() -> Iterator[None]:
     """As `stock_logging`, with nothing of AllenNLP's on the screen."""
     # AllenNLP logs to standard output until `log_to_file_only` runs, so it starts out silent.
-    added = {_VARIABLE: "1", "ALLENNLP_LOG_LEVEL": "CRITICAL"}
-    before = {name: os.environ[name] for name in added if name in os.environ}
-    os.environ.update(added)
     Tqdm.tqdm = partial(_stock_tqdm, disable=True)
     try:
-        with stock_logging():
+        with variables(**{_VARIABLE: "1"}, ALLENNLP_LOG_LEVEL="CRITICAL"), stock_logging():
             yield
     finally:
         Tqdm.tqdm = _stock_tqdm
+
+
+@contextmanager
+def variables(**added: str) -> Iterator[None]:
+    """Set environment variables for a while, for this process and the workers that it starts."""
+    before = {name: os.environ[name] for name in added if name in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
         for name in added:
             del os.environ[name]
         os.environ.update(before)

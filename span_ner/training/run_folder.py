@@ -1,61 +1,45 @@
-"""The state of a run's folder, and who may write to it. Imports no torch."""
+"""Who may write to a run's folder, and where in it a new run is trained. Imports no torch."""
 
 import hashlib
-import shutil
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from span_ner.common.files import cache_folder
-from span_ner.common.scratch import is_draft_of
 from span_ner.errors import UserError
-
-# All that a run writes before its first checkpoint is whole.
-_START_FILES = (
-    "config.json",
-    "meta.json",
-    "run.json",
-    "out*.log",
-    "assets",
-    "vocabulary",
-    "log",
-    "metrics_epoch_0.json",
-    ".*.tmp",
-    "*.tmp",
-)
-
-
-def is_finished(folder: Path) -> bool:
-    """An interrupted run may have an archive too, but it has no final metrics."""
-    return (folder / "metrics.json").is_file() and (folder / "model.tar.gz").is_file()
-
-
-def is_failed_start(folder: Path) -> bool:
-    """A run writes `config.json` and then `meta.json`, each as a draft that is renamed."""
-    names = {path.name for path in folder.iterdir()}
-    if names == {"config.json"}:  # stopped between the two, or a file of the user's
-        content = (folder / "config.json").read_bytes()
-        return not content or b'"include_in_archive"' in content
-    if len(names) == 1:
-        return is_draft_of("config.json", names.pop())
-    has_meta = any(name == "meta.json" or is_draft_of("meta.json", name) for name in names)
-    return "config.json" in names and has_meta and all(map(_is_start_file, names))
-
-
-def _is_start_file(name: str) -> bool:
-    return any(fnmatch(name, pattern) for pattern in _START_FILES)
+from span_ner.training.inputs import named_values
+from span_ner.training.replacement import Replacement
+from span_ner.training.run_files import belongs_to_run, delete_run, is_blank, is_finished, is_run
 
 
 @contextmanager
-def claim(folder: Path, recover: bool, force: bool) -> Iterator[None]:
-    """Holds the folder for one run, and clears it if it is forced or holds only a failed start."""
-    if recover and force:
-        raise UserError("--recover goes on with a run and --force deletes it. Choose one.")
+def claim(
+    folder: Path, config: dict[str, Any], recover: bool = False, force: bool = False
+) -> Iterator[Path]:
+    """Holds `folder` for one run, and gives the folder to train in.
+
+    That is another one if an earlier run is there, which is replaced as the block ends well.
+    """
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Name a folder with -s.")
+    replacement = Replacement(folder)
+    with _locked(folder):
+        replacement.complete()  # if a kill cut that short
+        try:
+            yield _make_room(replacement, config, recover, force)
+        except Exception:
+            if is_blank(replacement.draft):
+                replacement.call_off()
+            raise
+        replacement.complete()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
     name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:32]
     (cache_folder() / "locks").mkdir(parents=True, exist_ok=True)
     lock = FileLock(cache_folder() / "locks" / name)
@@ -64,42 +48,59 @@ def claim(folder: Path, recover: bool, force: bool) -> Iterator[None]:
     except Timeout:
         raise UserError(f"Another run is writing to {folder}. Name another with -s.") from None
     try:
-        if folder.exists() and any(folder.iterdir()):
-            _make_room(folder, recover, force)
         yield
     finally:
         lock.release()
 
 
-def _make_room(folder: Path, recover: bool, force: bool) -> None:
-    is_marked = (folder / "config.json").exists() and (folder / "meta.json").exists()
-    if not (is_marked or is_failed_start(folder)) or Path.cwd().is_relative_to(folder.resolve()):
+def _make_room(
+    replacement: Replacement, config: dict[str, Any], recover: bool, force: bool
+) -> Path:
+    folder, draft = replacement.folder, replacement.draft
+    if not folder.exists() or not any(folder.iterdir()):
+        return folder
+    if not is_run(folder) or Path.cwd().is_relative_to(folder.resolve()):
         raise UserError(f"{folder} holds files that are not a run's. Name another folder with -s.")
-    if force or is_failed_start(folder):
-        _empty(folder)
-    elif is_finished(folder):
+    if replacement.is_begun and not is_blank(draft):
+        if recover:
+            return draft
+        if not force:
+            raise _unfinished(folder)
+        if _reads_from(draft, config):
+            raise UserError(f"The new run reads from {draft}. Name another folder with -s.")
+    elif is_blank(folder) and not _reads_from(folder, config):
+        delete_run(folder)
+        return folder
+
+    is_continued = _reads_from(folder, config.get("initial_model"))
+    if force or (replacement.is_begun if recover else is_continued):
+        return replacement.begin(keep_earlier=_reads_from(folder, config))
+    if recover:
+        replacement.discard()
+        return folder
+    if is_finished(folder):
         raise UserError(
             f"{folder} holds a finished run. Name another folder with -s, "
-            "or overwrite it with --force."
+            "or replace it with --force."
         )
-    elif not recover:
-        raise UserError(
-            f"{folder} holds an unfinished run. Go on with --recover, start again with --force, "
-            "or name another folder with -s."
-        )
+    raise _unfinished(folder)
 
 
-def _empty(folder: Path) -> None:
-    for path in sorted(folder.iterdir(), key=_deletion_order):
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+def _reads_from(folder: Path, config: Any) -> bool:
+    """Whether a config names the run in `folder`, or a file of it."""
+    run = Path(os.path.realpath(folder))
+    for key, value in named_values(config):
+        if key != "type" and os.path.exists(path := os.path.expanduser(value)):
+            named = Path(os.path.realpath(path))
+            if named == run or (
+                named.is_relative_to(run) and belongs_to_run(named.relative_to(run).parts[0])
+            ):
+                return True
+    return False
 
 
-def _deletion_order(path: Path) -> int:
-    """Whenever a kill stops the deleting, what is left can be recovered or is a failed start."""
-    if fnmatch(path.name, "model_state_*"):  # a checkpoint is found by this half
-        return 1
-    marks = {"metrics.json": 0, "meta.json": 4, "config.json": 5}
-    return marks.get(path.name, 3 if _is_start_file(path.name) else 2)
+def _unfinished(folder: Path) -> UserError:
+    return UserError(
+        f"{folder} holds an unfinished run. Go on with --recover, start again with --force, "
+        "or name another folder with -s."
+    )

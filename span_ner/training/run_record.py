@@ -8,19 +8,21 @@ import subprocess
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
-
-import torch
+from typing import TYPE_CHECKING
 
 from span_ner.common.devices import processor_name
 from span_ner.common.files import shipped_folder
 from span_ner.common.outputs import atomic_write
+
+if TYPE_CHECKING:
+    import torch
 
 RUN_RECORD = "run.json"  # stays out of the archive, as a command may hold private paths
 
 _RECIPE_VARIABLES = ("SPAN_NER_ENCODER", "SPAN_NER_VECTORS", "SPAN_NER_DEVICE")
 
 
-def write_run_record(folder: Path, device: torch.device) -> None:
+def write_run_record(folder: Path, device: "torch.device") -> None:
     """A recovered run keeps the record of its start."""
     if (folder / RUN_RECORD).exists():
         return
@@ -55,7 +57,9 @@ def source_commit(root: Path) -> str | None:
         return None
 
 
-def _hardware(device: torch.device) -> str:
+def _hardware(device: "torch.device") -> str:
+    import torch
+
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     return f"{processor_name()}, threads: {torch.get_num_threads()}"

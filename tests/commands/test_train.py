@@ -58,7 +58,8 @@ def test_a_mistake_is_explained_and_does_not_block_the_next_start(
     assert train(*flags) == 1
     err = capfd.readouterr().err
     assert message in err and "Traceback" not in err
-    assert train("--dry-run") == 0
+    with claim(tmp_path / "run", {}) as folder:
+        assert folder == tmp_path / "run" and not list(folder.glob("*"))
 
 
 def test_without_ace_the_recipe_says_what_is_missing(tmp_path, monkeypatch, capsys):
@@ -81,7 +82,7 @@ def test_a_finished_run_is_overwritten_only_by_force(train, tmp_path, capfd):
 
 
 def test_a_folder_of_other_files_or_of_a_running_run_is_left_alone(train, tmp_path, capfd):
-    with claim(tmp_path / "run", recover=False, force=False):
+    with claim(tmp_path / "run", {}):
         assert train() == 1 and "Another run" in capfd.readouterr().err
     (tmp_path / "run").mkdir()
     (tmp_path / "run/config.json").write_text("{}")

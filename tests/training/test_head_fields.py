@@ -10,7 +10,7 @@ from span_ner.commands.main import main
 from span_ner.formats import read_documents
 from span_ner.formats.standard.record import to_record
 from span_ner.scoring.evaluation import evaluate
-from span_ner.training.callbacks.threshold import THRESHOLDS, best_threshold
+from span_ner.training.callbacks.threshold import THRESHOLDS
 from span_ner.training.configs import load_config
 from tests.conftest import BY_HEART
 from tests.paths import CONFIGS, TINY_CORPUS
@@ -80,14 +80,29 @@ def test_the_tuned_threshold_is_the_best_of_a_plain_search(train, trained, tmp_p
     assert f1[threshold] == max(f1.values()) == f1[0.9] > metrics["best_validation_f1"]
     assert by_default == metrics["tuned_validation_f1"] == metrics["test_f1"] == f1[threshold]
 
+    card = (tmp_path / "run/README.md").read_text()
+    rows = [line.split("|")[2:] for line in card.splitlines() if "%" in line]
+    assert len(rows) > 2 and rows[: len(rows) // 2] == rows[len(rows) // 2 :]  # dev, then test
+    assert f"{by_default:.2%}" in rows[0][3] and "pipeline_tag" not in card
+
     assert main(["export", str(archive), str(tmp_path / "export")]) == 0
     assert span_ner.load(tmp_path / "export").backend.threshold == threshold
     overridden = span_ner.load(archive, overrides={"model.threshold": 0.123})
     assert overridden.backend.model.threshold == 0.123
 
 
-def test_of_equal_thresholds_the_middle_one_is_taken():
-    assert best_threshold({0.1: 0.9, 0.4: 0.9, 0.5: 0.8, 0.9: 0.9}) == 0.4
+def test_tuning_keeps_the_untuned_rule_where_that_is_best(train, trained, tmp_path):
+    """The weights stay fixed, and the gold entities are those that they give untuned."""
+    dev = tmp_path / "dev.jsonl"
+    words = " ".join(document.text for document in read_documents(TINY_CORPUS)).split()
+    texts = [" ".join(random.Random(seed).sample(words, 12)) for seed in range(40)]
+    documents = list(span_ner.load(trained()).pipe(texts))
+    dev.write_text("".join(json.dumps(to_record(document)) + "\n" for document in documents))
+    fixed = {"continue_from": trained(), "learning_rate": 0, "encoder_learning_rate": 0}
+    assert train(tune_threshold="true", dev_data=dev, **fixed) == 0
+    metrics = json.loads((tmp_path / "run/metrics.json").read_text())
+    assert metrics["tuned_threshold"] is None and metrics["tuned_validation_f1"] == 1
+    assert evaluate(span_ner.load(tmp_path / "run/model.tar.gz"), documents).scores.micro.f1 == 1
 
 
 @pytest.mark.parametrize(

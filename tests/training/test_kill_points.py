@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
+import span_ner
 from span_ner.commands.main import main
 from span_ner.training.callbacks.progress import Progress
 from tests.paths import CONFIGS
@@ -74,12 +75,24 @@ def test_a_run_recovers_from_a_kill_at_any_point(train, tmp_path):
     assert_each_recovers(killed, train)
 
 
-def test_a_run_recovers_from_a_kill_while_force_deletes_it(train, tmp_path):
-    assert train(tmp_path / "run") == 0
-    with kill_points(tmp_path / "run") as killed:
-        assert train(tmp_path / "run", "--force", "--dry-run") == 0
-    assert ["config.json"] in [os.listdir(folder) for folder in killed]
-    assert_each_recovers(killed, train)
+def test_a_kill_while_a_run_takes_anothers_place_loses_neither(train, tmp_path):
+    run = tmp_path / "run"
+    assert train(run) == 0
+    earlier = (run / "model.tar.gz").read_bytes()
+    flags = [f"--set=continue_from={run}", "--set=seed=2"]
+    with kill_points(run) as killed:
+        assert train(run, *flags) == 0
+    later = (run / "model.tar.gz").read_bytes()
+    assert {(folder / "model.tar.gz").read_bytes() for folder in killed} == {earlier, later}
+    swapping = [folder for folder in killed if not (folder / "config.json").exists()]
+    assert len(swapping) > 10
+    assert span_ner.load(swapping[len(swapping) // 2]).labels
+    for folder in killed[killed.index(swapping[0]) :]:
+        assert train(folder, *flags, "--recover") == 0
+        assert sorted(os.listdir(folder)) == sorted(os.listdir(run))
+        models = [folder / "model.tar.gz", folder / "earlier/1/model.tar.gz"]
+        is_whole = [model.read_bytes() for model in models] == [later, earlier]
+        assert is_whole
 
 
 def test_the_archive_of_an_interrupt_never_passes_for_the_finished_one(train, tmp_path):

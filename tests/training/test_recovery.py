@@ -1,7 +1,9 @@
 """Checkpoints without the frozen encoder, and runs that an earlier release began."""
 
 import json
+import shlex
 import shutil
+import tarfile
 
 import pytest
 import torch
@@ -10,7 +12,7 @@ from transformers import AutoModel
 import span_ner
 from span_ner.commands.main import main
 from span_ner.training.callbacks.progress import Progress
-from tests.paths import CONFIGS
+from tests.paths import CONFIGS, ROOT, TINY_CORPUS
 
 CONFIG = str(CONFIGS / "cpu/biaffine_genia.jsonnet")
 
@@ -84,3 +86,29 @@ def test_a_run_of_the_first_release_recovers_though_the_recipe_has_changed(
     assert "Yours differs in trainer.grad_norm" in capfd.readouterr().err
     assert json.loads((run / "metrics.json").read_text())["epoch"] == 1
     assert_has_encoder(run / "model.tar.gz", tiny_encoder())
+
+
+def test_other_data_under_the_same_name_is_refused(train, tmp_path, capfd):
+    data, lines = tmp_path / "train.jsonl", TINY_CORPUS.read_text().splitlines(keepends=True)
+    data.write_text("".join(lines))
+    assert train(f"--set=train_data={data}", stop=True) == 130
+    for status in ("cannot go on:", "is finished, but"):
+        data.write_text("".join(lines).replace('"PER"', '"GPE"', 1))
+        assert train(f"--set=train_data={data}", "--recover") == 1
+        assert f"{status} the training data changed" in capfd.readouterr().err
+        data.write_text("".join(lines))
+        assert train(f"--set=train_data={data}", "--recover") == 0
+
+
+def test_a_run_that_0da840c_began_goes_on_from_its_checkpoint(tmp_path, monkeypatch, capfd):
+    with tarfile.open(ROOT / "fixtures/stored/version_1_0da840c/stopped_run.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    _, *arguments = shlex.split((tmp_path / "command.txt").read_text())
+    assert main([*arguments, "--recover"]) == 0
+    said = capfd.readouterr().err
+    assert "epoch 3/3" in said and "epoch 1/3" not in said
+    metrics = json.loads((tmp_path / "runs/custom/metrics.json").read_text())
+    first = json.loads((tmp_path / "runs/custom/metrics_epoch_0.json").read_text())
+    assert metrics["training_loss"] < first["training_loss"]
+    assert span_ner.load("runs/custom/model.tar.gz").labels

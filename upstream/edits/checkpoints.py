@@ -95,6 +95,15 @@ EDITS = (
         ),
     ),
     Edit(
+        "A hidden file, such as a plugin's or .DS_Store, made a new run's folder count as taken.",
+        Replace(
+            "allennlp/training/util.py",
+            "os.path.exists(serialization_dir) and os.listdir(serialization_dir):",
+            "os.path.exists(serialization_dir) and any(\n"
+            '        not name.startswith(".") for name in os.listdir(serialization_dir)\n    ):',
+        ),
+    ),
+    Edit(
         "A run that had stopped early trained for another epoch when it was recovered.",
         Replace(
             TRAINER,

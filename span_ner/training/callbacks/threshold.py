@@ -1,13 +1,15 @@
-"""Chooses the threshold with the best F1 on the dev data."""
+"""Chooses a threshold on the dev data, where that clearly beats the model's own rule."""
 
 import logging
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 
 from span_ner.dataset_readers.wrappers import passage_reader_of
 from span_ner.errors import UserError
+from span_ner.metrics.counting import RATIOS
 from span_ner.predictors.torch_backend import TorchBackend
 from span_ner.processing.batching import group_by_size
 from span_ner.processing.decoders import decode_sentences
@@ -21,13 +23,18 @@ logger = logging.getLogger(__name__)
 
 # Negative sampling pushes all scores up, so the steps are finer near 1.
 THRESHOLDS = (*(n / 20 for n in range(1, 20)), 0.98, 0.99, 0.995, 0.999)
+CANDIDATES = (None, *sorted(THRESHOLDS, key=lambda least: abs(least - 0.5)))  # ties go to the first
+FEWEST_PASSAGES = 8  # with fewer, resampling cannot tell a gain from luck
+RESAMPLES = 500
+LEAST_WINS = 0.8  # the share of the resamples in which tuning must gain
 
 
 @TrainerCallback.register("tune_threshold")
 class TuneThreshold(TrainerCallback):
     """When training ends, tunes the best epoch's threshold, and stores it for the archive.
 
-    Adds `tuned_threshold` and `tuned_validation_f1` to the run's metrics.
+    Adds `tuned_threshold` to the run's metrics, which is null if the model's own rule stays, and
+    the dev scores of the model as it is stored: `tuned_validation_f1` and so on.
     """
 
     def on_start(
@@ -52,38 +59,75 @@ class TuneThreshold(TrainerCallback):
         if reason := _why_untunable([gold for _, gold in data], trainer.model.labels):
             logger.warning(f"The threshold is not tuned: {reason}.")
             return
-        f1 = f1_by_threshold(TorchBackend(trainer.model, passage_reader_of(loader)), data)
-        trainer.model.threshold = threshold = best_threshold(f1)
-        write_threshold(self.serialization_dir, threshold)
-        metrics |= {"tuned_threshold": threshold, "tuned_validation_f1": f1[threshold]}
+        backend = TorchBackend(trainer.model, passage_reader_of(loader))
+        labels, counts = count_by_candidate(backend, data)
+        chosen = choose_candidate(counts.sum(axis=2))
+        if (threshold := CANDIDATES[chosen]) is None:
+            logger.info(
+                "No threshold clearly gains on the dev data, so the model's own rule stays."
+            )
+        else:
+            trainer.model.threshold = threshold
+            write_threshold(self.serialization_dir, threshold)
+        metrics["tuned_threshold"] = threshold
+        by_label = counts[:, chosen].sum(axis=0)  # (labels, 3)
+        suffixes = ["", *(f"/{label}" for label in labels)]
+        for suffix, row in zip(suffixes, [by_label.sum(axis=0), *by_label], strict=True):
+            total = Counts(*row.tolist())
+            metrics |= {f"tuned_validation_{name}{suffix}": getattr(total, name) for name in RATIOS}
 
 
-def f1_by_threshold(backend: Backend, data: Sequence[tuple[Passage, Gold]]) -> dict[float, float]:
-    """F1 at each of THRESHOLDS. A passage is scored once, and decoded at every one."""
+def count_by_candidate(
+    backend: Backend, data: Sequence[tuple[Passage, Gold]]
+) -> tuple[list[str], np.ndarray]:
+    """The labels, and (passages, CANDIDATES, labels, 3): correct, predicted and gold entities."""
     backend = Tagger(backend).backend
-    correct, predicted = (dict.fromkeys(THRESHOLDS, 0) for _ in range(2))
-    total = 0
+    labels = sorted({*backend.labels, *(label for _, gold in data for *_, label in gold.entities)})
+    columns = {label: column for column, label in enumerate(labels)}
+    counts = np.zeros((len(data), len(CANDIDATES), len(labels), 3), np.int32)
     for batch in group_by_size([len(p.pieces.ids) for p, _ in data], backend.batch_pieces):
-        scored = backend.score([data[index][0] for index in batch], THRESHOLDS[0])
-        for index, spans in zip(batch, scored, strict=True):
+        passages = [data[index][0] for index in batch]
+        # The model's own rule may be no number, so it takes a pass of its own.
+        scored = backend.score(passages, None), backend.score(passages, min(THRESHOLDS))
+        for index, untuned, likely in zip(batch, *scored, strict=True):
             passage, gold = data[index]
             wanted = set(gold.judged(gold.entities))
-            total += len(wanted)
-            for least in THRESHOLDS:
-                kept = decode_sentences(
-                    backend.decoder, [passage], (s for s in spans if s.score >= least)
-                )
+            for least, row in zip(CANDIDATES, counts[index], strict=True):
+                spans = untuned if least is None else [s for s in likely if s.score >= least]
+                kept = decode_sentences(backend.decoder, [passage], spans)
                 found = set(
                     gold.judged((*passage.characters(s.start, s.end), s.label) for s in kept)
                 )
-                correct[least] += len(found & wanted)
-                predicted[least] += len(found)
-    return {least: Counts(correct[least], predicted[least], total).f1 for least in THRESHOLDS}
+                for kind, entities in enumerate((found & wanted, found, wanted)):
+                    for *_, label in entities:
+                        row[columns[label], kind] += 1
+    return labels, counts
 
 
-def best_threshold(f1: dict[float, float]) -> float:
-    """The threshold with the best F1; of equally good ones, the nearest to a half."""
-    return max(f1, key=lambda least: (f1[least], -abs(least - 0.5)))
+def choose_candidate(counts: np.ndarray) -> int:
+    """The candidate with the best F1 if tuning gains on passages that it did not see; else 0.
+
+    `counts` is (passages, candidates, 3). Each bootstrap resample chooses its own best candidate,
+    which is compared with candidate 0 on the passages that the resample left out.
+    """
+    counts = counts[counts.any(axis=(1, 2))].astype(np.float64)
+    passages = len(counts)
+    if passages < FEWEST_PASSAGES:
+        return 0
+    generator = np.random.default_rng(0)
+    wins = 0
+    for _ in range(RESAMPLES):
+        draws = np.bincount(generator.integers(passages, size=passages), minlength=passages)
+        best = _f1(np.tensordot(draws, counts, 1)).argmax()
+        left_out = _f1(np.tensordot(draws == 0, counts, 1))  # (candidates,)
+        wins += left_out[best] > left_out[0]
+    return int(_f1(counts.sum(axis=0)).argmax()) if wins >= LEAST_WINS * RESAMPLES else 0
+
+
+def _f1(counts: np.ndarray) -> np.ndarray:
+    """(candidates, 3) -> (candidates,)"""
+    correct, predicted, gold = counts.T
+    return 2 * correct / np.maximum(1, predicted + gold)
 
 
 def _why_untunable(golds: Sequence[Gold], labels: Sequence[str]) -> str | None:
