@@ -63,9 +63,7 @@ class TuneThreshold(TrainerCallback):
         labels, counts = count_by_candidate(backend, data)
         chosen = choose_candidate(counts.sum(axis=2))
         if (threshold := CANDIDATES[chosen]) is None:
-            logger.info(
-                "No threshold clearly gains on the dev data, so the model's own rule stays."
-            )
+            logger.info("No threshold clearly gains on dev, so the model's own rule stays.")
         else:
             trainer.model.threshold = threshold
             write_threshold(self.serialization_dir, threshold)
