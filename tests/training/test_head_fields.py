@@ -64,7 +64,7 @@ def test_the_tuned_threshold_is_the_best_of_a_plain_search(train, trained, tmp_p
     """The weights stay fixed, and the gold entities are those that they give at 0.9."""
     dev, archive = tmp_path / "dev.jsonl", tmp_path / "run/model.tar.gz"
     words = " ".join(document.text for document in read_documents(TINY_CORPUS)).split()
-    texts = [" ".join(random.Random(seed).sample(words, 12)) for seed in range(40)]
+    texts = [" ".join(random.Random(seed).sample(words, 12)) for seed in range(100)]
     documents = list(span_ner.load(trained(name)).pipe(texts, threshold=0.9))
     dev.write_text("".join(json.dumps(to_record(document)) + "\n" for document in documents))
     fixed = {"continue_from": trained(name), "learning_rate": 0, "encoder_learning_rate": 0}
