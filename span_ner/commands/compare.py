@@ -2,14 +2,17 @@
 
 import argparse
 import logging
+import os
 from pathlib import Path
 
-from span_ner.common.outputs import atomic_write
+from span_ner.common.outputs import atomic_write, guard_outputs
 from span_ner.comparison.comparing import compare
 from span_ner.comparison.rows import plan_rows
 from span_ner.comparison.runs import HOME
 from span_ner.comparison.table import FORMATS
+from span_ner.comparison.variations import parse_changes
 from span_ner.errors import UserError
+from span_ner.training.inputs import named_values
 
 logger = logging.getLogger(__name__)
 
@@ -80,13 +83,16 @@ def run(args: argparse.Namespace) -> int:
         raise UserError(f"{output} is a folder. Name a file with --output-file.")
     settings = args.settings + ([f"device={args.device}"] if args.device is not None else [])
     rows = plan_rows(args.configs, args.ablations, settings, args.sweeps, bool(args.folds))
-    results, failures = compare(rows, home, args.seeds, args.folds, args.include_package)
-
-    table = FORMATS[args.format or _SUFFIXES.get(output and output.suffix, "markdown")](results)
-    print(table, end="", flush=True)
-    for failure in failures:
-        logger.error(f"error: {failure}")
-    if output:
-        with atomic_write(output) as file:
-            file.write(table)
+    named = [value for row in rows for _, value in named_values(row.config)]
+    named += [part for given in args.configs + args.ablations for part in parse_changes(given)]
+    with guard_outputs([output], list(filter(os.path.isfile, named))):
+        results, failures = compare(rows, home, args.seeds, args.folds, args.include_package)
+        style = args.format or _SUFFIXES.get(output and output.suffix, "markdown")
+        table = FORMATS[style](results)
+        print(table, end="", flush=True)
+        for failure in failures:
+            logger.error(f"error: {failure}")
+        if output:
+            with atomic_write(output) as file:
+                file.write(table)
     return 1 if failures else 0

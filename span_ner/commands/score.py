@@ -4,9 +4,9 @@ import argparse
 import json
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+from span_ner.common.outputs import guard_outputs
 from span_ner.corpora.sources import read_input
 from span_ner.document import Document
 from span_ner.errors import UserError
@@ -56,9 +56,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    paths = [path for path in (args.gold, args.predicted, args.against) if path]
-    if args.html and Path(args.html).resolve() in [Path(path).resolve() for path in paths]:
-        raise UserError(f"--html would write over the input {args.html}. Name another file.")
+    with guard_outputs([args.html], [args.gold, args.predicted, args.against]):
+        _score(args)
+
+
+def _score(args: argparse.Namespace) -> None:
     gold, systems, accuracy = _read_pair(args) if args.predicted else _read_conlleval(args)
     if not gold:
         raise UserError(f"{args.gold} holds no documents. Name a file of annotated data.")

@@ -5,12 +5,16 @@ import importlib.util
 import ipaddress
 import logging
 import socket
+import zlib
+from pathlib import Path
 
 from span_ner.commands.model_arguments import add_model_arguments, load_tagger
 from span_ner.document import LINE_BREAKS
 from span_ner.errors import UserError
 from span_ner.formats.shared.options import LINE_BREAKS_HELP
 from span_ner.serving.limits import MAX_BODY_BYTES, MAX_REQUESTS
+from span_ner.storage.hub import find_model
+from span_ner.storage.model_files import model_files
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +56,8 @@ def run(args: argparse.Namespace) -> None:
     from span_ner.serving.app import create_app
 
     with listen(args.host, args.port) as listener:  # first, as the model is slow to load
-        app = create_app(load_tagger(args), args.max_body_bytes, args.max_requests)
+        tagger = load_tagger(args)
+        app = create_app(tagger, args.max_body_bytes, args.max_requests, _model_version(args))
         host, port = listener.getsockname()[:2]
         if not ipaddress.ip_address(host).is_loopback:
             logger.warning("Anyone who can reach %s can use this server: it has no login.", host)
@@ -68,6 +73,15 @@ def run(args: argparse.Namespace) -> None:
         )
         logger.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)
         uvicorn.Server(config).run([listener])
+
+
+def _model_version(args: argparse.Namespace) -> str:
+    """A name that changes with the model's files, and with the flags that change its entities."""
+    model = find_model(args.model)
+    files = [*model_files(model), *map(Path, filter(None, [args.weights_file]))]
+    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    flags = args.threshold, args.flat, args.line_breaks, args.overrides
+    return f"span_ner-{zlib.crc32(ascii([stamps, flags]).encode()):08x}"
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -9,7 +9,7 @@ from typing import Any
 from span_ner.comparison.execution import Failure, complete
 from span_ner.comparison.rows import Row
 from span_ner.comparison.runs import Run, RunPlanner
-from span_ner.comparison.significance import Sample, find_difference
+from span_ner.comparison.significance import FoldScores, find_difference
 from span_ner.comparison.table import Result
 
 logger = logging.getLogger(__name__)
@@ -23,14 +23,14 @@ def compare(
     include_package: Sequence[str] = (),
 ) -> tuple[list[Result], list[str]]:
     """A result for each row, and a message for each run that failed. The runs stay in `home`."""
-    planner = RunPlanner(folds, home)
+    planner = RunPlanner(folds, home, include_package)
     runs = [planner.runs(row, seeds) for row in rows]
     # Every row's first run comes first, so a stopped comparison has a whole table to show.
     in_order = [run for same_seed in zip(*runs, strict=True) for run in same_seed]
     outcomes = complete(in_order, home, include_package)
 
     results, failures = [], []
-    firsts: dict[str, tuple[Sample, str]] = {}  # scored data -> the first row that has it
+    firsts: dict[str, tuple[FoldScores, str]] = {}  # scored data -> the first row that has it
     for row, own in zip(rows, runs, strict=True):
         finished: list[tuple[Run, dict[str, Any]]] = []
         for run in own:

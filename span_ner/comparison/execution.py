@@ -4,11 +4,9 @@ import copy
 import json
 import logging
 import re
-import signal
 import subprocess
 import sys
 import textwrap
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +16,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from span_ner.common.files import sha256_of
 from span_ner.common.outputs import atomic_write
 from span_ner.comparison.runs import Run
 from span_ner.training.run_files import is_finished
@@ -31,10 +30,10 @@ _PROGRESS = re.compile(r"epoch \d+/|\s+\d+% done")
 @dataclass
 class Failure:
     cause: str
-    log: Path
+    log: Path | None = None
 
     def describe(self, run: Run) -> str:
-        details = textwrap.indent(f"{self.cause}\nLog: {self.log}", "  ")
+        details = textwrap.indent(self.cause + (f"\nLog: {self.log}" if self.log else ""), "  ")
         return f"{run.title}, failed:\n{details}"
 
 
@@ -112,6 +111,8 @@ class _Worker:
                 return Failure(f"Its proposer failed. {failure.cause}", failure.log)
             archive = run.proposer.folder(self.home).resolve() / "model.tar.gz"
             config["model"]["proposer"]["archive"] = str(archive)
+        if run.inputs_have_changed():
+            return Failure("Its input changed after the command started. Run the command again.")
         logger.info(f"{title}: {'going on' if folder.exists() else 'training'} in {folder}")
         # As resolved now: editing a Jsonnet file cannot change a run that is still to start.
         file = folder.with_suffix(".json")
@@ -130,26 +131,26 @@ class _Worker:
 
 @contextmanager
 def _resumable() -> Iterator[None]:
-    """Makes a scheduler's SIGTERM act like Ctrl-C, so that the run in progress stops too."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler) if in_main_thread else None
     try:
         yield
     except KeyboardInterrupt:
         logger.info("\nThe same command goes on from the last checkpoint.")
         raise
-    finally:
-        if before is not None:
-            signal.signal(signal.SIGTERM, before)
+
+
+def archive_digest(folder: Path) -> str | None:
+    archive = folder / "model.tar.gz"
+    return sha256_of(archive) if archive.is_file() else None
 
 
 def _current_scores(run: Run, folder: Path) -> dict[str, Any] | None:
-    """The kept scores, unless the scored data has changed since."""
+    """The kept scores, unless the data or the model has changed. They outlive a deleted model."""
     try:
         scores = json.loads((folder / SCORES_FILE).read_bytes())
     except (FileNotFoundError, ValueError):
         return None
-    return scores if scores.get("data") == run.splits else None
+    is_current = scores.get("data") == run.splits
+    return scores if is_current and archive_digest(folder) in (None, scores.get("model")) else None
 
 
 def run_module(module: str, arguments: list[str], log: Path) -> Failure | None:
@@ -158,7 +159,7 @@ def run_module(module: str, arguments: list[str], log: Path) -> Failure | None:
     with (
         log.open("ab", buffering=0) as file,
         subprocess.Popen(
-            [sys.executable, "-m", module, *arguments],
+            [sys.executable, "-P", "-m", module, *arguments],  # -P: import nothing from "."
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.common.outputs import atomic_write
-from span_ner.comparison.execution import SCORES_FILE
+from span_ner.comparison.execution import SCORES_FILE, archive_digest
 from span_ner.comparison.folds import write_records
 from span_ner.corpora.sources import find_source
 from span_ner.document import Document
@@ -38,22 +38,25 @@ def score_run(
     loaded.tag("The first call is slow, and is not timed.")
     tagger = _TimedTagger(loaded.backend)
     split_hyphens = tagger.backend.builder.settings.split_hyphens
-    Path(folder, SCORES_FILE).unlink(missing_ok=True)  # it never describes other predictions
     scores: dict[str, Any] = {}
-    words = 0
+    predictions, words = {}, 0
     for split, data in splits.items():
         sources = [find_source(n, data["format"], data["read_options"]) for n in data["names"]]
         documents = [document for source in sources for document in source.read()]
         result = evaluate(tagger, documents)
-        write_records(result.predicted, Path(folder, f"{split}_predictions.jsonl"))
+        predictions[split] = result.predicted
         scores[split] = result.to_json()
         words += sum(len(s.words) for d in documents for s in sentences_of(d, split_hyphens))
 
     metrics = json.loads(Path(folder, "metrics.json").read_bytes())
     scores["training_words_per_second"] = metrics.get("training_words_per_second")
     scores["tagging_words_per_second"] = words / tagger.seconds if words else None
+    scores |= {"data": splits, "model": archive_digest(Path(folder))}
+    Path(folder, SCORES_FILE).unlink(missing_ok=True)  # it never describes other predictions
+    for split, predicted in predictions.items():
+        write_records(predicted, Path(folder, f"{split}_predictions.jsonl"))
     with atomic_write(Path(folder, SCORES_FILE)) as file:
-        file.write(json.dumps(scores | {"data": splits}, indent=2, ensure_ascii=False) + "\n")
+        file.write(json.dumps(scores, indent=2, ensure_ascii=False) + "\n")
 
 
 if __name__ == "__main__":

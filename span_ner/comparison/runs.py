@@ -2,20 +2,24 @@
 
 import copy
 import hashlib
+import importlib.util
 import json
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from span_ner.common.files import sha256_of
-from span_ner.comparison.folds import write_folds, write_records
+from span_ner.comparison.folds import records_digest, split_folds, store_records
 from span_ner.comparison.rows import Row, proposer_archive
 from span_ner.corpora.sources import CORPUS_PREFIX, data_names, find_source
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.training.inputs import fingerprint
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +36,7 @@ class Run:
     seed: int
     config: dict[str, Any]
     fingerprint: str
+    inputs: str  # a digest of the files that it reads, as they were when it was planned
     splits: dict[str, dict[str, Any]]  # "dev" or "test" -> names, format, read_options, digests
     fold: int | None = None
     proposer: "Run | None" = None
@@ -45,6 +50,9 @@ class Run:
         own = f"seed{self.seed}-{f'fold{self.fold}-' if self.fold else ''}{self.fingerprint}"
         row = re.sub(r"[^\w+-]", "_", self.name.replace(" + ", "+"), flags=re.ASCII)[:120]
         return min(home.glob(f"*/{own}"), default=home / row / own)
+
+    def inputs_have_changed(self) -> bool:
+        return _inputs_digest(self.config, self.proposer, {}) != self.inputs
 
     @property
     def device(self) -> str:
@@ -64,10 +72,14 @@ class RunPlanner:
     With `folds`, the training data is cross-validated, and its folds are written below `home`.
     """
 
-    def __init__(self, folds: int | None = None, home: Path = HOME) -> None:
+    def __init__(
+        self, folds: int | None = None, home: Path = HOME, include_package: Sequence[str] = ()
+    ) -> None:
         self.folds, self.home = folds, home
+        self._code = [_code_digest(package) for package in sorted(include_package)]
+        self._inputs: dict[str, str] = {}
         self._digests: dict[str, str | None] = {}
-        self._fold_files: dict[Path, list[Path]] = {}
+        self._fold_files: dict[str, tuple[list[str], str | None]] = {}
         self._said: set[str] = set()
 
     def runs(self, row: Row, seeds: int) -> list[Run]:
@@ -77,30 +89,30 @@ class RunPlanner:
                 f"{row.name} does not train with the span_ner dataset reader, so it cannot be "
                 "compared. Build it on one of the templates."
             )
-        archive = None if row.proposer else _proposer_digest(row)
+        if not row.proposer:
+            _require_proposer(row)
         runs = []
         for offset, fold in product(range(seeds), range(1, self.folds + 1) if self.folds else [0]):
             first = None
             if row.proposer:
                 first = self._run(f"{row.config_name} proposer", row.proposer, offset, fold, None)
-            source = first.fingerprint if first else archive
-            runs.append(self._run(row.name, row.config, offset, fold, source))
-            runs[-1].proposer = first
+            runs.append(self._run(row.name, row.config, offset, fold, first))
         return runs
 
     def _run(
-        self, name: str, config: dict[str, Any], offset: int, fold: int, proposer: str | None
+        self, name: str, config: dict[str, Any], offset: int, fold: int, proposer: Run | None
     ) -> Run:
         config = config | {key: (config.get(key) or 0) + offset for key in SEED_KEYS}
         if fold:  # the test data is not read
             config |= {"test_data_path": None, "evaluate_on_test": False}
-        inputs = [self._digest(data, config["dataset_reader"]) for data in data_names(config)]
-        inputs += [proposer, f"fold {fold} of {self.folds}"] if fold else [proposer]
-        fingerprint = _short_hash([_without_device(config), inputs])
+        settings = _without_device(config)  # before the folds, whose paths depend on `home`
         if fold:
             config = self._holding_out(config, fold)
         splits = {key: split for key in _SCORED_DATA if (split := self._split(config, key))}
-        return Run(name, config["random_seed"], config, fingerprint, splits, fold or None)
+        inputs = _inputs_digest(config, proposer, self._inputs)
+        parts = [settings, inputs, self._code, proposer and proposer.fingerprint, fold, self.folds]
+        seed = config["random_seed"]
+        return Run(name, seed, config, _short_hash(parts), inputs, splits, fold or None, proposer)
 
     def _holding_out(self, config: dict[str, Any], fold: int) -> dict[str, Any]:
         """The config that trains on the other folds and has this one as its test data.
@@ -110,20 +122,21 @@ class RunPlanner:
         assert self.folds
         train = _names(config["train_data_path"]), config["dataset_reader"]
         dev = _names(config.get("validation_data_path")), _held_out_reader(config)
-        digests = [[self._digest(name, reader) for name in names] for names, reader in (train, dev)]
-        if not any(digests[0]):
-            raise UserError(f"{', '.join(train[0])} holds no entity, so it has no folds to score.")
-        folder = self.home.resolve() / "folds" / _short_hash([digests, self.folds])
-        if folder not in self._fold_files:
-            self._fold_files[folder] = write_folds(_read(*train), self.folds, folder)
-            if dev[0]:
-                write_records(_read(*dev), folder / "dev.jsonl")
-        files = list(map(str, self._fold_files[folder]))
-        held_out = files.pop(fold - 1)
+        if (key := json.dumps([train, dev], sort_keys=True)) not in self._fold_files:
+            if not any(self._digest(name, train[1]) for name in train[0]):
+                raise UserError(
+                    f"{', '.join(train[0])} holds no entity, so it has no folds to score."
+                )
+            folder = self.home.resolve() / "folds"
+            self._fold_files[key] = (
+                [str(store_records(own, folder)) for own in split_folds(_read(*train), self.folds)],
+                str(store_records(_read(*dev), folder)) if dev[0] else None,
+            )
+        files, dev_file = self._fold_files[key]
         return config | {
-            "train_data_path": files,
-            "validation_data_path": str(folder / "dev.jsonl") if dev[0] else None,
-            "test_data_path": held_out,
+            "train_data_path": files[: fold - 1] + files[fold:],
+            "validation_data_path": dev_file,
+            "test_data_path": files[fold - 1],
             **{
                 key: config[key] | {"format": "record", "read_options": {}}
                 for key in ("dataset_reader", "validation_dataset_reader")
@@ -155,21 +168,12 @@ class RunPlanner:
         }
 
     def _digest(self, name: str, reader: dict[str, Any]) -> str | None:
-        """A hash of the documents, or None if they hold no entity.
-
-        It is of the documents as read, so it covers annotation files and split lists too.
-        """
+        """A hash of the documents as they are read, or None if they hold no entity."""
         key = json.dumps([name, reader.get("format"), reader.get("read_options")], sort_keys=True)
         if key not in self._digests:
-            digest, entities = hashlib.sha256(), 0
-            for document in _read([name], reader):
-                words = [sentence.words for sentence in document.sentences or ()]
-                spans = [entity.key for entity in document.entities]
-                digest.update(json.dumps([document.text, words, spans]).encode())
-                for said in (document.annotated_labels, document.line_breaks):
-                    digest.update(b"" if said is None else json.dumps(said).encode())
-                entities += len(spans)
-            self._digests[key] = digest.hexdigest() if entities else None
+            documents = _read([name], reader)
+            has_entities = any(document.entities for document in documents)
+            self._digests[key] = records_digest(documents) if has_entities else None
         return self._digests[key]
 
     def _say(self, notice: str) -> None:
@@ -196,7 +200,25 @@ def _short_hash(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def _proposer_digest(row: Row) -> str | None:
+def _inputs_digest(config: dict[str, Any], proposer: Run | None, known: dict[str, str]) -> str:
+    """Without the archive of a `proposer` that is still to be trained."""
+    if proposer:
+        config = config | {"model": config["model"] | {"proposer": None}}
+    return fingerprint(config, known)
+
+
+def _code_digest(package: str) -> list[str]:
+    """Of the sources of a package that the user includes, which the working folder may hold."""
+    name = package.partition(".")[0]
+    spec = PathFinder.find_spec(name, ["."]) or importlib.util.find_spec(name)
+    if spec is None:
+        raise UserError(f"There is no package {name!r} to include. Check --include-package.")
+    folders = spec.submodule_search_locations or ()
+    files = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
+    return [sha256_of(file) for file in files or [Path(spec.origin or "")] if file.is_file()]
+
+
+def _require_proposer(row: Row) -> None:
     archive = proposer_archive(row.config)
     if archive and not archive.is_file():
         raise UserError(
@@ -204,7 +226,6 @@ def _proposer_digest(row: Row) -> str | None:
             f"  {row.config['model']['proposer'].get('command')}\n"
             "Or name another with --set proposer_archive=PATH."
         )
-    return sha256_of(archive) if archive else None
 
 
 def _without_device(config: dict[str, Any]) -> dict[str, Any]:

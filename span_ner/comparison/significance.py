@@ -10,7 +10,7 @@ from dataclasses import dataclass
 LEVEL = 0.05
 WELCH, PAIRED = "Welch's t-test", "paired t-test"
 
-Sample = Sequence[tuple[int | None, float]]  # each run's fold, if it has one, and its score
+FoldScores = Sequence[tuple[int | None, float]]  # each run's fold, if it has one, and its score
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Difference:
         return f"{'yes' if self.p_value < LEVEL else 'no'}, p = {self.p_value:.2g}"
 
 
-def find_difference(sample: Sample, other: Sample, against: str) -> Difference | None:
+def find_difference(sample: FoldScores, other: FoldScores, against: str) -> Difference | None:
     """Welch's t-test over seeds, or a paired t-test over folds, each the mean of its seeds.
 
     None if there are fewer than two seeds on a side, or two folds that both have.
@@ -47,7 +47,7 @@ def find_difference(sample: Sample, other: Sample, against: str) -> Difference |
     return Difference(1.0 if math.isnan(found.pvalue) else float(found.pvalue), test, against)
 
 
-def _by_fold(sample: Sample) -> dict[int | None, list[float]]:
+def _by_fold(sample: FoldScores) -> dict[int | None, list[float]]:
     scores = defaultdict(list)
     for fold, score in sample:
         scores[fold].append(score)

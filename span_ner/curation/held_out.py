@@ -1,6 +1,5 @@
 """Cross-validated predictions: each document's come from a model that never saw it."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Sequence
@@ -9,14 +8,12 @@ from pathlib import Path
 
 from span_ner.common.files import shipped_folder
 from span_ner.comparison.execution import Failure, complete
-from span_ner.comparison.folds import assign_folds, write_records
+from span_ner.comparison.folds import assign_folds, records_digest, write_records
 from span_ner.comparison.rows import plan_rows
 from span_ner.comparison.runs import Run, RunPlanner
 from span_ner.curation.suspects import candidates
 from span_ner.document import Document
 from span_ner.errors import UserError
-from span_ner.formats import read_documents
-from span_ner.formats.standard.record import to_record
 from span_ner.loading import load
 from span_ner.training.configs import ConfigSource
 
@@ -39,6 +36,7 @@ class CrossValidation:
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
         """Each document's `candidates`, from the model that held it out."""
+        folds = assign_folds(documents, self.folds)  # refuses too few, before anything is written
         runs = self._plan(documents)
         unscored = [replace(run, splits={}) for run in runs]
         outcomes = complete(unscored, self.home, self.include_package)
@@ -47,19 +45,13 @@ class CrossValidation:
             if isinstance(failure := outcomes[run.fingerprint], Failure):
                 raise UserError(failure.describe(run))
             logger.info(f"{run.title}: tagging the documents that it held out")
-            texts = {d.text for d in read_documents(run.config["test_data_path"], "record")}
-            own = [index for index, document in enumerate(documents) if document.text in texts]
+            own = [index for index, fold in enumerate(folds) if fold == run.fold]
             tagger = load(run.folder(self.home), run.device, include_package=self.include_package)
             predicted.update(zip(own, candidates(tagger, [documents[i] for i in own]), strict=True))
         return [predicted[index] for index in range(len(documents))]
 
     def _plan(self, documents: Sequence[Document]) -> list[Run]:
-        assign_folds(documents, self.folds)  # refuses too few, before anything is written
-        digest = hashlib.sha256()
-        for document in documents:
-            digest.update(json.dumps(to_record(document), default=str).encode())
-        data = self.home.resolve() / "data" / f"{digest.hexdigest()[:12]}.jsonl"
-
+        data = self.home.resolve() / "data" / f"{records_digest(documents)[:12]}.jsonl"
         config = self.config or str(shipped_folder("training_config") / "cpu" / "custom.jsonnet")
         fields = ConfigSource(config).hidden
         settings = [*self.settings, *(s for s in _NO_DEV if s.partition("=")[0] in fields)]
@@ -69,4 +61,4 @@ class CrossValidation:
             each.update(train_data_path=str(data), validation_data_path=None)
             each["dataset_reader"] = each.get("dataset_reader", {}) | _RECORDS
         write_records(documents, data)
-        return RunPlanner(self.folds, self.home).runs(row, 1)
+        return RunPlanner(self.folds, self.home, self.include_package).runs(row, 1)

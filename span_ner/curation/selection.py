@@ -14,6 +14,7 @@ from span_ner.tagger import Tagger
 LEAST_SCORE = 0.05  # the threshold to predict at; the model is taken to be sure of the rest
 OPENING_WORDS = 10  # what it costs to start on a text, so that fragments do not always win
 REPEAT_WEIGHT = 0.25  # what is left of a name's worth each time that a chosen text has it
+MOST_REPEATS = 6  # after which it is worth nothing, so that its texts are not weighed yet again
 SHORTLIST_WORDS = 1_000_000  # with 100 budgets, the most text that is kept to choose from
 
 
@@ -36,7 +37,8 @@ class _Candidate:
 
     def worth(self, chosen_names: Counter[str]) -> float:
         """The entropy for each word of effort. It can only fall as more texts are chosen."""
-        bits = sum(h * REPEAT_WEIGHT ** chosen_names[name] for name, h in self.entropies.items())
+        repeats = ((chosen_names[name], entropy) for name, entropy in self.entropies.items())
+        bits = sum(entropy * REPEAT_WEIGHT**n for n, entropy in repeats if n < MOST_REPEATS)
         return bits / (self.words + OPENING_WORDS)
 
 

@@ -1,6 +1,5 @@
 """Scores a tagger on gold documents, by exactly what `predict` would give."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,10 +9,8 @@ from tqdm import tqdm
 from span_ner.document import Document
 from span_ner.processing.supervision import REGION, Reach, supervise
 from span_ner.scoring import Scores, score_documents
-from span_ner.scoring.labels import listed, respelled
+from span_ner.scoring.labels import respelled, warn_of_unknown
 from span_ner.tagger import Tagger
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -34,11 +31,8 @@ def evaluate(tagger: Tagger, documents: Sequence[Document], progress: bool = Fal
     if backend.labels == [REGION]:
         gold = list(map(_as_regions, gold))
     gold = list(respelled(gold, tagger.labels, "the gold"))
-    if unknown := {e.label for document in gold for e in document.entities} - set(tagger.labels):
-        logger.warning(
-            f"The model has no label {listed(unknown)}, so it finds none of those entities. It has "
-            f"{listed(tagger.labels)}. --rename-labels GOLD=MODEL matches a label to one of them."
-        )
+    marked = {entity.label for document in gold for entity in document.entities}
+    warn_of_unknown(marked, tagger.labels, "the gold", "--rename-labels GOLD=MODEL")
     flat = tagger.flat or backend.clash == "flat"
     reach = Reach(backend.max_width, flat, multi_label=backend.multi_label)
     for document in gold:

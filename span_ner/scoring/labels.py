@@ -21,22 +21,36 @@ def labels_of(documents: Sequence[Document]) -> set[str]:
     return {label for labels in (looked_for | marked).values() for label in labels}
 
 
-def respelled(documents: Sequence[Document], known: Iterable[str], name: str) -> Sequence[Document]:
-    """The documents, with each label that differs from a `known` one only in case spelled as it is.
+def spellings(labels: Iterable[str], known: Iterable[str], name: str) -> dict[str, str]:
+    """Each label that differs from a `known` one only in case -> that one. `name` has the labels.
 
     A side that has both `per` and `PER` tells them apart, so those stay as they are.
     """
-    ours, theirs = _by_folded(labels_of(documents)), _by_folded(known)
+    theirs = _by_folded(known)
     new = {
-        labels[0]: theirs[folded][0]
-        for folded, labels in ours.items()
-        if len(labels) == len(theirs.get(folded, ())) == 1 and labels != theirs[folded]
+        ours[0]: theirs[folded][0]
+        for folded, ours in _by_folded(labels).items()
+        if len(ours) == len(theirs.get(folded, ())) == 1 and ours != theirs[folded]
     }
-    if not new:
-        return documents
-    pairs = listed(f"{old} as {label}" for old, label in new.items())
-    logger.warning(f"Labels that differ only in case are scored as one. In {name}: {pairs}.")
-    return [_renamed(document, new) for document in documents]
+    if new:
+        pairs = listed(f"{old} as {label}" for old, label in new.items())
+        logger.warning(f"Labels that differ only in case are scored as one. In {name}: {pairs}.")
+    return new
+
+
+def respelled(documents: Sequence[Document], known: Iterable[str], name: str) -> Sequence[Document]:
+    """The documents with the `spellings` of their labels."""
+    new = spellings(labels_of(documents), known, name)
+    return [_renamed(document, new) for document in documents] if new else documents
+
+
+def warn_of_unknown(marked: set[str], known: Sequence[str], name: str, option: str) -> None:
+    """Names the gold's labels that a model lacks, and the `option` that renames them."""
+    if unknown := marked.difference(known):
+        logger.warning(
+            f"The model has no label {listed(unknown)}, so it finds none of those entities in "
+            f"{name}. It has {listed(known)}. To match labels to them, use {option}."
+        )
 
 
 def listed(labels: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Annotated, Any, Literal
@@ -16,12 +17,14 @@ from span_ner.errors import UserError
 from span_ner.formats.standard.record import to_record
 from span_ner.processing.thresholds import check_threshold
 from span_ner.report import draw_entities, label_hues
-from span_ner.serving import schemas
-from span_ner.serving.bodies import parse_body, read_body
+from span_ner.serving import label_studio, schemas
+from span_ner.serving.bodies import parse_body, parse_json, read_body
 from span_ner.serving.limits import MAX_BODY_BYTES, MAX_REQUESTS, WAITING_BODIES
 from span_ner.serving.page import make_page
 from span_ner.serving.scheduler import SMALL_BYTES, Options, Scheduler
 from span_ner.tagger import Tagger
+
+logger = logging.getLogger(__name__)
 
 Threshold = Annotated[
     float | str | None,
@@ -58,9 +61,15 @@ class Capacity:
 
 
 def create_app(
-    tagger: Tagger, max_body_bytes: int = MAX_BODY_BYTES, max_requests: int = MAX_REQUESTS
+    tagger: Tagger,
+    max_body_bytes: int = MAX_BODY_BYTES,
+    max_requests: int = MAX_REQUESTS,
+    model_version: str = "span_ner",
 ) -> FastAPI:
-    """Make the ASGI application that serves a tagger."""
+    """Make the ASGI application that serves a tagger.
+
+    Label Studio asks again for a task's prediction only when `model_version` has changed.
+    """
     scheduler = Scheduler(tagger)
     # Counted apart, so that large requests cannot use up the places of small ones.
     small = Capacity(max_requests, max_requests * SMALL_BYTES)
@@ -134,11 +143,50 @@ def create_app(
         state = {"status": "ok", "labels": tagger.labels, "requests": requests}
         return _json_response(state | {"max_body_bytes": max_body_bytes})
 
+    @app.get("/label-studio/health", include_in_schema=False)
+    async def label_studio_health() -> Response:
+        return _json_response({"status": "UP"})
+
+    @app.get("/label-studio/versions", include_in_schema=False)
+    async def label_studio_versions() -> Response:
+        return _json_response({"versions": [model_version]})
+
+    @app.post("/label-studio/webhook", include_in_schema=False)
+    async def label_studio_webhook() -> Response:
+        """Label Studio tells every backend of each annotation. This one does not train."""
+        return _json_response({})
+
+    @app.post("/label-studio/setup", include_in_schema=False)
+    async def label_studio_setup(request: Request) -> Response:
+        body = await read_body(request, max_body_bytes)
+        with large.hold(len(body)):  # but not in the model's queue: Label Studio waits 3 seconds
+            arguments = label_studio.set_up, body, tagger.labels, model_version
+            return await asyncio.to_thread(_for_label_studio, *arguments)
+
+    @app.post("/label-studio/predict", include_in_schema=False)
+    async def label_studio_predict(request: Request) -> Response:
+        body = await read_body(request, max_body_bytes)
+
+        def work(sharing: Tagger) -> Response:
+            return _for_label_studio(label_studio.predict, body, sharing, model_version)
+
+        with large.hold(len(body)):
+            return await _while_connected(request, scheduler.run_large(work))
+
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
         return HTMLResponse(page, headers=page_headers)
 
     return app
+
+
+def _for_label_studio(answer: Callable[..., Any], body: bytes, *arguments: Any) -> Response:
+    """Label Studio shows only the status of a refusal, so its cause is logged too."""
+    try:
+        return _json_response(answer(parse_json(body, "Label Studio sends JSON."), *arguments))
+    except UserError as error:
+        logger.warning(f"Refused Label Studio's request: {error}")
+        raise HTTPException(422, str(error)) from None
 
 
 async def _while_connected(request: Request, work: Coroutine[Any, Any, Response]) -> Response:

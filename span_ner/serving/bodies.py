@@ -40,18 +40,22 @@ async def read_body(request: Request, limit: int) -> bytes:
     return bytes(body)
 
 
-def parse_body(body: bytes) -> tuple[list[Document], bool]:
-    """The documents, and whether they came as a list."""
+def parse_json(body: bytes, advice: str) -> Any:
     if not body.strip():
-        raise HTTPException(400, f"The body is empty. {_EXAMPLE}")
+        raise HTTPException(400, f"The body is empty. {advice}")
     try:
-        value = json.loads(body, parse_float=_finite, parse_constant=_finite)
+        return json.loads(body, parse_float=_finite, parse_constant=_finite)
     except UnicodeDecodeError as error:
         raise HTTPException(400, f"The body is not UTF-8, at byte {error.start}.") from None
     except RecursionError:
         raise HTTPException(422, f"In the body, {TOO_DEEP}") from None
     except ValueError as error:
-        raise HTTPException(400, f"The body is not valid JSON ({error}). {_EXAMPLE}") from None
+        raise HTTPException(400, f"The body is not valid JSON ({error}). {advice}") from None
+
+
+def parse_body(body: bytes) -> tuple[list[Document], bool]:
+    """The documents, and whether they came as a list."""
+    value = parse_json(body, _EXAMPLE)
     if isinstance(value, list):
         return [_document(item, f"Item {index}") for index, item in enumerate(value)], True
     return [_document(value, "The body")], False

@@ -13,6 +13,7 @@ from span_ner.errors import UserError
 from span_ner.training.checks import drop_gpu_settings
 from span_ner.training.continuation import copy_weights, earlier_model
 from span_ner.training.distillation.configuring import complete_loader, spare_unmarked_labels
+from span_ner.training.held_out_labels import match_labels
 from span_ner.training.model_card import write_model_card
 from span_ner.training.optimization import restart_average
 from span_ner.training.quiet import log_to_file_only
@@ -49,7 +50,11 @@ class SpanTrainModel(TrainModel):
         if initial_model:
             copy_weights(initial_model, built.model, Path(built.serialization_dir))
             restart_average(built.trainer._moving_average)
-        for loader in (built.trainer._validation_data_loader, built.evaluation_data_loader):
+        for name, loader in (
+            ("the dev data", built.trainer._validation_data_loader),
+            ("the test data", built.evaluation_data_loader),
+        ):
+            match_labels(loader, built.model.labels, name)
             spare_unmarked_labels(built.trainer.data_loader, loader)
         write_run_record(Path(built.serialization_dir), next(built.model.parameters()).device)
         return built

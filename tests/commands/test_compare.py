@@ -125,6 +125,27 @@ def test_only_what_changed_is_done_again(compare, started):
     assert (first / "model.tar.gz").read_bytes() == archive
 
 
+@pytest.mark.parametrize("field", ["continue_from", "teacher"])
+def test_another_model_under_the_same_name_gives_another_run(compare, started, trained, field):
+    shutil.copy(trained() / "model.tar.gz", "earlier.tar.gz")
+    flags = [f"--set={field}=earlier.tar.gz", "--set=test_data=null"]
+    assert compare(*flags)[0] == compare(*flags)[0] == 0
+    [first] = folders()
+    assert started == ["train", "score"]
+    archive = (first / "model.tar.gz").read_bytes()
+    Path("earlier.tar.gz").write_bytes(archive)
+    assert compare(*flags)[0] == 0
+    assert started == ["train", "score"] * 2 and len(folders()) == 2
+    assert (first / "model.tar.gz").read_bytes() == archive
+
+
+def test_the_table_does_not_replace_an_input(compare, started):
+    shutil.copy(TINY_CORPUS, "test.jsonl")
+    status, _, err = compare("--set=test_data=test.jsonl", "--output-file=test.jsonl")
+    assert (status, started) == (1, []) and "test.jsonl" in err
+    assert Path("test.jsonl").read_bytes() == TINY_CORPUS.read_bytes()
+
+
 def test_an_interrupted_run_goes_on(compare, started, monkeypatch):
     epochs, on_epoch = [], Progress.on_epoch
 

@@ -165,7 +165,7 @@ def test_other_names_for_labels_get_advice_that_works(capsys, score, labels, adv
 
 
 def test_the_report_does_not_replace_an_input(refusal):
-    assert "write over" in refusal("gold.jsonl", "gold.jsonl", "--html", "gold.jsonl")
+    assert "is an input" in refusal("gold.jsonl", "gold.jsonl", "--html", "gold.jsonl")
 
 
 @pytest.mark.parametrize("flag", ["--predicted-from=nope", "--samples=0", "--seed=-1"])

@@ -27,11 +27,13 @@ def test_serves_on_loopback_with_the_model_flags_until_interrupted(trained):
             assert url.startswith("http://127.0.0.1:")
             record = {"text": "The Bank of China opened. Its staff left for Lisbon."}
             answer = httpx.post(f"{url}/predict", json=record, timeout=60, trust_env=False).json()
+            versions = httpx.get(f"{url}/label-studio/versions", timeout=60, trust_env=False).json()
             run.send_signal(signal.SIGINT)
             output, errors = run.communicate(timeout=60)
         finally:
             run.kill()
     assert [e["text"] for e in answer["entities"]] == ["The Bank of China", "Its", "Lisbon"]
+    assert versions["versions"][0].startswith("span_ner-")
     assert (run.returncode, output, errors) == (130, "", "Interrupted.\n")
 
 

@@ -117,3 +117,26 @@ def test_a_proposer_is_trained_where_the_recipes_own_will_not_do(tmp_path):
     for run in RunPlanner(folds=2).runs(plan_rows([recipe], cross_validated=True)[0], 1):
         assert run.proposer.config["train_data_path"] == run.config["train_data_path"]
         assert run.config["test_data_path"] not in run.config["train_data_path"]
+
+
+@pytest.mark.parametrize("folds", [None, 2])
+def test_the_fingerprint_follows_what_a_record_says_of_its_annotation(data, folds):
+    def plan():
+        return RunPlanner(folds).runs(plan_rows([BIAFFINE])[0], 1)[0]
+
+    first = plan()
+    for split in ("train", "test"):
+        marked = TINY_CORPUS.read_text().replace('"text"', '"incomplete": true, "text"')
+        (data / f"{split}.jsonl").write_text(marked)
+    assert plan().fingerprint != first.fingerprint and plan().splits["test"] != first.splits["test"]
+    assert first.inputs_have_changed() == (not folds)  # its folds are files of their own
+
+
+def test_the_fingerprint_follows_the_code_of_an_included_package(tmp_path):
+    (tmp_path / "own_parts").mkdir()
+    seen = []
+    for code in ("SIZE = 1", "SIZE = 2", "SIZE = 1"):
+        (tmp_path / "own_parts" / "heads.py").write_text(code)
+        planner = RunPlanner(include_package=["own_parts.heads"])
+        seen.append(planner.runs(plan_rows([BIAFFINE])[0], 1)[0].fingerprint)
+    assert seen[0] == seen[2] != seen[1]

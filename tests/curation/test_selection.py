@@ -1,3 +1,6 @@
+import itertools
+import random
+import sys
 from dataclasses import replace
 
 import pytest
@@ -61,3 +64,33 @@ def test_near_duplicates(text, repeats):
     seen.add("Acme said its net profit rose to 3.5 mln dlrs in 1987.")
     seen.add("中国银行昨天在北京开设了一家新的分行。")
     assert seen.has_near_duplicate(text) == repeats
+
+
+def test_the_work_grows_as_the_texts_do_though_they_share_words_and_names():
+    def steps(count):
+        draw, counted = random.Random(0), itertools.count()
+        words = [first + second for first in "bcdfghklmn" for second in "aeiou"]
+        texts = [f"Bob of the {' '.join(draw.sample(words, 6))}" for _ in range(count)]
+
+        def trace(frame, event, argument):
+            next(counted)
+            return trace if "curation" in frame.f_code.co_filename else None
+
+        before = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            assert len(chosen(texts, 10**6)) > 0.9 * count
+        finally:
+            sys.settrace(before)
+        return next(counted)
+
+    assert steps(800) < 11 * steps(100)
+
+
+def test_a_near_duplicate_is_found_among_many_texts_of_one_form():
+    seen = SeenTexts()
+    names = ["".join(letters) for letters in itertools.product("abcde", repeat=3)]
+    for name in names:
+        seen.add(f"Dear {name} your {name} order has {name} left")
+    assert all(seen.has_near_duplicate(f"Dear {n} your {n} order has {n} gone") for n in names)
+    assert not seen.has_near_duplicate("Dear Bo your new order has not left")

@@ -31,8 +31,12 @@ def evaluate(trained, capsys):
     return evaluate
 
 
+def in_lower_case(entities):
+    return [entity | {"label": entity["label"].lower()} for entity in entities]
+
+
 def test_gold_labels_in_another_case_are_the_models(changed_corpus, evaluate):
-    f1, err = evaluate(changed_corpus(lambda all: [e | {"label": e["label"].lower()} for e in all]))
+    f1, err = evaluate(changed_corpus(in_lower_case))
     assert f1 == 1 and "per as PER" in err
 
 
@@ -41,11 +45,11 @@ def test_gold_labels_that_the_model_lacks_are_named(changed_corpus, evaluate):
     assert f1 == 0 and "no label GPES, ORGS, PERS" in err and "PERS=PER" in err
 
 
-def test_evaluate_and_training_agree_on_incomplete_gold(
+def test_evaluate_and_training_agree_on_incomplete_gold_in_another_case(
     changed_corpus, evaluate, trained, tiny_flags, tmp_path
 ):
     assert evaluate(changed_corpus(lambda all: all[:1]))[0] < 0.9
-    gold = changed_corpus(lambda all: all[:1], incomplete=True)
+    gold = changed_corpus(lambda all: in_lower_case(all[:1]), incomplete=True)
     assert evaluate(gold)[0] == 1
     settings = [f"continue_from={trained()}", f"dev_data={gold}", "learning_rate=1e-9"]
     settings += ["encoder_learning_rate=1e-9"]
