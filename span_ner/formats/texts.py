@@ -19,7 +19,16 @@ from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.standard.json_texts import JSON_FORMATS, read_json_texts
 
 # A file of such a name holds texts. In a folder, it is an error if they cannot be read.
-_HOLDS_TEXTS = (*plain_text.SUFFIXES, ".jsonl", ".jsonlines", ".ndjson", ".csv", ".tsv", ".parquet")
+_HOLDS_TEXTS = (
+    *plain_text.SUFFIXES,
+    ".jsonl",
+    ".jsonlines",
+    ".ndjson",
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".parquet",
+)
 
 
 def read_texts(

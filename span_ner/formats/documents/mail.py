@@ -43,7 +43,8 @@ def read_message(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Doc
 
 
 def read_mailbox(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
-    with open_bytes(path) as lines:
+    with open_bytes(path) as stream:
+        lines = (line for run in stream for line in run.splitlines(keepends=True))  # at CR too
         for number, data in enumerate(_messages(lines, path), 1):
             try:
                 text = _Mail(f"{path}, message {number}", options, notes).text(data)

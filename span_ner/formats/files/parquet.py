@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from span_ner.errors import UserError
 from span_ner.formats.files.text import check_expansion, first_bytes
+from span_ner.formats.shared.notes import quote
 
 
 def is_parquet(path: str | Path) -> bool:
@@ -19,6 +21,9 @@ def is_parquet(path: str | Path) -> bool:
 def read_rows(path: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each row as JSON values, after its place."""
     with _open(path) as file:
+        names = Counter(file.schema_arrow.names)
+        if twice := [name for name in names if names[name] > 1]:
+            raise UserError(f"{path} has two columns named {quote(twice[0])}. Rename one.")
         batches = map(_without_nanoseconds, file.iter_batches(batch_size=256))
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
             yield f"{path}, row {number}", _as_json(row)

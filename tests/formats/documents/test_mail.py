@@ -106,6 +106,13 @@ def test_a_mailbox_has_a_document_for_each_message(name, save, read):
     ]
 
 
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_mailbox_with_other_line_ends(end, save, read):
+    content = "From - Mon Mar  4 09:00:00 2024\nSubject: One\n\nAnn\n\n".replace("\n", end)
+    documents = read(save(content * 2, "a.mbox"), texts_only=True)
+    assert [document.text for document in documents] == ["Subject: One\n\nAnn"] * 2
+
+
 def test_a_mailbox_that_is_none(save, read):
     with pytest.raises(UserError, match="--from eml"):
         read(save(bytes(mail()), "a.mbox"), "mbox")

@@ -5,6 +5,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from span_ner.errors import UserError
 from span_ner.formats.files.parquet import read_rows
 
 NANOSECONDS = pyarrow.timestamp("ns")
@@ -31,3 +32,10 @@ def test_every_value_becomes_json_with_no_pandas(value, kind, expected, tmp_path
     monkeypatch.setitem(sys.modules, "pandas", None)
     [(_, row)] = read_rows(path)
     assert json.loads(json.dumps(row, allow_nan=False)) == {"a": expected}
+
+
+def test_two_columns_of_one_name_are_refused(tmp_path):
+    table = pyarrow.Table.from_arrays([["Ann"], ["Bo"]], ["text", "text"])
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    with pytest.raises(UserError, match="two columns named 'text'"):
+        list(read_rows(tmp_path / "a.parquet"))
