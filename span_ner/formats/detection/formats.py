@@ -7,7 +7,10 @@ from pathlib import Path
 
 from span_ner.errors import UserError
 from span_ner.formats.detection.detectors import DETECTORS
+from span_ner.formats.detection.fixed_keys import is_prediction
+from span_ner.formats.detection.flags import flags
 from span_ner.formats.detection.sample import Sample
+from span_ner.formats.detection.text_keys import lacks_text, text_keys
 from span_ner.formats.detection.unread import (
     UnreadAnnotation,
     is_standoff,
@@ -17,7 +20,7 @@ from span_ner.formats.detection.unread import (
 from span_ner.formats.files.archives import is_archive
 from span_ner.formats.files.json_files import Record, read_records
 from span_ner.formats.format import FORMATS, Format, Rank
-from span_ner.formats.shared.notes import BadInput, Notes, quote
+from span_ner.formats.shared.notes import BadInput, Notes
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.standard.json_texts import TEXT_KEYS
 
@@ -86,18 +89,18 @@ def _json_format(sample: Sample, formats: list[Format]) -> str:
     if re.match(r'\s*\[\s*"', sample.text) and not sign_in_text(sample.text):
         raise Unrecognised(
             f"{path} is a list of strings. Tag names go in --label-names; "
-            "texts with marks such as [Oslo](LOC) are read with --from markup."
+            "texts, with or without marks such as [Oslo](LOC), are read with --from markup."
         )
     first, unread = None, None
     for place, record in islice(_sound_records(sample), SAMPLE_RECORDS):
         first = record if first is None else first
-        if record.get("entities") == [] and "text" in record:
-            continue  # a prediction passes the keys of its input through, whatever they are
+        if is_prediction(record):
+            continue
         for format in formats:
             if format.recognise_record and format.recognise_record(record, options):
                 return format.name
         if unread is None and (sign := _sign_in_record(record)):
-            unread = UnreadAnnotation(place, sign)
+            unread = UnreadAnnotation(place, sign, _as_texts(record, options))
     if unread:
         raise unread
     if first is None or options.text_field:
@@ -105,12 +108,16 @@ def _json_format(sample: Sample, formats: list[Format]) -> str:
     if isinstance(first.get("data"), str) and "text" not in first:
         return "doccano"
     if not first.keys() & {*TEXT_KEYS, "entities"}:
-        raise Unrecognised(
-            f"{path} is JSON in none of the formats that docs/formats.md lists: its first record "
-            f'has no "{options.text_field or "text"}". Its keys are {quote(list(first), 200)}. '
-            "Name the key of the text with --text-field."
-        )
+        raise Unrecognised(lacks_text(path, first, options))
     return "record"
+
+
+def _as_texts(record: Record, options: ReadOptions) -> str | None:
+    """The options that read the text of such records, if any do."""
+    keys = text_keys(record)
+    if options.text_field in keys or (not options.text_field and set(keys) & set(TEXT_KEYS)):
+        return "--texts-only"
+    return f"--texts-only {flags(text_field=keys[0])}" if keys else None
 
 
 def _sign_in_record(record: Record) -> str | None:

@@ -54,11 +54,11 @@ _ABOUT_WORDS = ("tokens", "words", "sentences", "word_offsets")
 class UnreadAnnotation(UserError):
     """A file with annotation in none of the formats. In a folder, it is left out and counted."""
 
-    def __init__(self, place: object, sign: str, as_texts: str = "--texts-only") -> None:
+    def __init__(self, place: object, sign: str, as_texts: str | None = "--texts-only") -> None:
         super().__init__(
             f"{place} seems to hold annotation ({sign}), in a form that is not recognised. "
-            "docs/formats.md lists the formats, and the options that name keys and columns. "
-            f"{as_texts} reads the text and no entity."
+            "docs/formats.md lists the formats, and the options that name keys and columns."
+            + (f" {as_texts} reads the text and no entity." if as_texts else "")
         )
 
 

@@ -13,9 +13,11 @@ from span_ner.formats.detection.formats import recognise
 CASES = Path(__file__).parents[3] / "fixtures" / "cases" / "annotations"
 EXPECTED = [json.loads(line) for line in Path(f"{CASES}-expected.jsonl").read_text().splitlines()]
 RIGHT = [(r["text"], [(e["start"], e["end"], e["label"]) for e in r["entities"]]) for r in EXPECTED]
-CASE_NAMES = sorted(
-    path.name for path in CASES.iterdir() if path.suffix in (".json", ".jsonl", ".csv")
-)
+CASE_NAMES = [
+    *("annotator.json", "by-label.json", "edge-spaces.jsonl", "entity-rows.csv", "points.jsonl"),
+    *("inclusive-ends.json", "other-keys.json", "spacy-offsets.json", "span-pair.json"),
+    "word-spans.json",
+]
 
 
 def content(documents):
