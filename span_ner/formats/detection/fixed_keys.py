@@ -74,19 +74,21 @@ def _is_misread(
     """Whether the format that claims the file misses or refuses its entities, or cuts its words."""
     bad: list[BadInput] = []
     notes, path, evidence = Notes(on_bad=bad.append), sample.path, guess.evidence
+    has_tags = isinstance(guess.layout, TagLayout) and owner != "huggingface"
     try:
         options = detect_options(path, owner, sample.options, notes)
         documents = list(islice(READERS[owner](path, options, notes), count))
     except UserError:  # it has a question of its own
-        return bool(guess.layout.route) or (owner == "huggingface" and not guess.problem)
+        return bool(guess.layout.route) or (
+            not guess.problem and (has_tags or owner == "huggingface")
+        )
     on_words = [is_on_words(each.text, e.start, e.end) for each in documents for e in each.entities]
     is_mostly_bad, is_common = len(bad) > len(on_words), owner in _COMMON_KEYS
     if bad and not is_common:  # its own complaint is better than a weak guess
         is_proved = guess.is_sure and evidence is not None and len(evidence.found) >= ENOUGH
-        has_tags = isinstance(guess.layout, TagLayout) and owner != "huggingface"
         return is_mostly_bad and (is_proved or has_tags)
     if not on_words:
-        return is_mostly_bad or not notes.skipped or (guess.is_sure and not is_common)
+        return is_mostly_bad or has_tags or not notes.skipped or (guess.is_sure and not is_common)
     if is_mostly_bad or not is_common:
         return is_mostly_bad
     if evidence is None or not guess.is_sure or options.ends or options.offsets:

@@ -228,9 +228,9 @@ def _with_offsets(
         guess.doubt(_other_units(best, plain[0]))
     rivals = [other for other in weighed[1:] if not best.rules_out(other)]
     if best.oddness and not guess.is_sure and not options.units:  # too few to prove the unusual
-        rivals += [each for each in weighed if not each.oddness and None not in each.found][:1]
+        rivals[:0] = [each for each in weighed if not each.oddness and None not in each.found][:1]
     if rivals := [other for other in rivals if other.found != best.found]:
-        guess.doubt(_difference(best, rivals[0], weighed))
+        guess.doubt(_difference(best, rivals))
     return guess
 
 
@@ -255,12 +255,12 @@ def _misfit(offsets: str, texts: list[str], weighed: list[Evidence]) -> str:
     return f"{offsets} lie outside every text among {quote(texts, 200)}. Correct them"
 
 
-def _difference(one: Evidence, other: Evidence, weighed: list[Evidence]) -> str:
-    """Say how two readings differ, and which options choose each."""
+def _difference(one: Evidence, rivals: list[Evidence]) -> str:
+    """Say how a reading differs from its first rival, and which options choose each."""
+    other = rivals[0]
     pairs = zip(one.found, other.found, strict=True)
     ours, theirs = next(pair for pair in pairs if pair[0] != pair[1])
-    open_ones = [each for each in weighed if each is other or not one.rules_out(each)]
-    first, second = (each.as_flags([one, *open_ones]) for each in (one, other))
+    first, second = (each.as_flags([one, *rivals]) for each in (one, other))
     return (
         f"the offsets can be read in two ways: an entity is {quote(ours) if ours else 'nothing'} "
         f"with {first}, and {quote(theirs) if theirs else 'nothing'} with {second}. "

@@ -62,7 +62,7 @@ CASES = {
         [{"body": "Eurobank of Tartu is big", "ents": [[0, 4, "X"]]}],
         [
             [("Eurobank of Tartu is big", [("Eurobank of Tartu is", "X")])],
-            [("Eurobank of Tartu is big", [("Eurobank of Tartu is big", "X")])],
+            [("Eurobank of Tartu is big", [("Euro", "X")])],
         ],
     ),
     "offsets inside words": (
