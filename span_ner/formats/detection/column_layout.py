@@ -59,6 +59,9 @@ def _splitters(lines: Sequence[str]) -> Iterator[tuple[str, Splitter]]:
     text = "\n".join(lines) + "\n"
     ways: list[tuple[str, Splitter]] = [("\t", split_at_tabs), (" ", split_at_blanks)]
     ways += [(delimiter, split_as_csv(delimiter)) for delimiter in ",;|"]
+    # In "1, Oslo, B-LOC" the spaces would cut as many cells, and leave a comma on each word.
+    spaced = [d for d in ",;|" if sum(f"{d} " in line for line in lines) * 10 >= len(lines) * 9]
+    ways.sort(key=lambda way: way[0] not in ["\t", *spaced])
     # A spreadsheet writes the word " as """", and may quote a comma or every cell.
     if '""""\t' in text or re.search(r'\t"[^\t\n]+"[ \t]*\n|\n","\t', text):
         ways.insert(0, ("\t", split_as_csv("\t")))
@@ -162,12 +165,13 @@ def _word_column(
     if named:
         return named[0]
     columns = [column[:FIRST_LINES] for column in columns]
-    others = [n for n in range(layout.width) if n not in tags]
+    ids = _headed(layout, contents.SENTENCE_HEADING) + _headed(layout, contents.DOCUMENT_HEADING)
+    others = [n for n in range(layout.width) if n not in tags + ids]
     variety = {n: len(set(columns[n])) for n in others if contents.may_hold_words(columns[n])}
     likely = [n for n, count in variety.items() if count * 4 > max(variety.values())]
     if not likely and len(others) > 2 and contents.counts_words(columns[0]):
         return 1
-    return (likely or others or [0])[0]
+    return (likely or others or [-1 if ids else 0])[0]
 
 
 def _tag_columns(

@@ -45,6 +45,12 @@ class Evidence:
         return self.faults / len(self.found)
 
     @property
+    def fits(self) -> bool:
+        """Whether most examples bear it out. The reader names those that are outside the text."""
+        cuts = 0 if self.quoted else self.faults - self.found.count(None)
+        return self.fault_share <= 0.5 and cuts * 2 < len(self.found)
+
+    @property
     def order(self) -> tuple[object, ...]:
         """The best reading sorts first."""
         usual = (self.fields.units == "words", names.TEXT.rank(self.text))

@@ -35,7 +35,6 @@ from span_ner.formats.standard.spans.texts import Text, text_of
 MAX_EXAMPLES = 300
 _MAX_ITEMS = 20_000  # of one key, that are looked at
 _MAX_TEXTS = 5  # keys that are tried as the text
-_MAX_FAULT_SHARE = 0.5
 
 SpanGuess = Guess[SpanLayout]
 
@@ -211,7 +210,7 @@ def _with_offsets(
         weighed = weigh_in_other_units(examples, options, plain[0]) or plain
     best = weighed[0] if weighed else None
     is_told = bool(options.ends and options.units)
-    if best is None or (best.fault_share > _MAX_FAULT_SHARE and not is_told):
+    if best is None or not (best.fits or is_told):
         if not is_declared or not (has_offsets or is_named or string_fields(items)):
             return None
         problem = _misfit(f"the offsets in {start!r} and {end!r}", texts, weighed)
@@ -249,10 +248,13 @@ def _misfit(offsets: str, texts: list[str], weighed: list[Evidence]) -> str:
     inside = (each for each in weighed if None not in each.found and each.fields.ends != "text")
     if literal := min(inside, key=lambda each: each.oddness, default=None):
         return (
-            f"{offsets} fall on the words of no text among {quote(texts, 200)}: an entity would be "
-            f"{quote(literal.found[0])}. If that is meant, give {literal.as_flags()}"
+            f"{offsets} cut words of {literal.text!r}: the entities would be "
+            f"{quote(literal.found[:4], 120)}. If that is meant, give {literal.as_flags()}"
         )
-    return f"{offsets} lie outside every text among {quote(texts, 200)}. Correct them"
+    return (
+        f"{offsets} lie outside every text among {quote(texts, 200)}. Correct them, or if the "
+        "text is under another key, name that with --text-field"
+    )
 
 
 def _difference(one: Evidence, rivals: list[Evidence]) -> str:

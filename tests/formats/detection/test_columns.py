@@ -67,3 +67,13 @@ def test_a_column_headed_as_predicted_is_counted(content, save, convert):
 def test_a_column_for_each_label_is_a_layer(save, convert):
     found = convert(save("Ines B-PER O\nleft O O\nTartu O B-LOC\n"))
     assert found == [("Ines left Tartu", [("Ines", "PER"), ("Tartu", "LOC")])]
+
+
+def test_spaces_after_commas_are_not_the_delimiter(save, convert):
+    found = convert(save("sentence_id, word, tag\n1, Ines, B-PER\n1, left, O\n", "a.csv"))
+    assert found == [("Ines left", [("Ines", "PER")])]
+
+
+def test_the_ids_of_sentences_are_not_their_words(save, convert):
+    with pytest.raises(convert.Refused, match="found no column"):
+        convert(save("sentence_id\ttag\n1\tB-PER\n1\tO\n2\tO\n", "a.conll"))

@@ -95,6 +95,9 @@ class EntityReader:
             document = with_passed_keys(text.string, [], self._id_of(record), self._extra(rows))
         if document is None or text is None:
             return None
+        if not (text.string or self._layout.key or any(found for _, _, found in items)):
+            self._notes.ignore("rows with no text and no entity", place)
+            return None
         entities = [] if self._options.texts_only else self._entities(items, text, place)
         if entities is None:
             return None
@@ -208,9 +211,13 @@ class EntityReader:
                 text.string, [(m.quoted or "", m.label) for m in marks], notes, place
             )
         offsets = "code-points" if layout.offsets.units == "words" else self._options.offsets
-        return entities_from_marks(
-            text.string, marks, replace(self._options, ends=None, offsets=offsets), notes, place
-        )
+        options = replace(self._options, ends=None, offsets=offsets)
+        entities = entities_from_marks(text.string, marks, options, notes, place)
+        for entity in [] if layout.quoted else entities:  # nothing else would show a wrong offset
+            if not is_on_words(text.string, entity.start, entity.end):
+                example = f"{quote(text.string[entity.start : entity.end])} in {place}"
+                notes.change("entities that start or end inside a word, kept so", example)
+        return entities
 
     def _joined(self, siblings: list[Item], record: Record, text: Text) -> list[list[Item]]:
         """Spans listed under one copy of a text are its occurrences, or else its parts."""
