@@ -23,7 +23,7 @@ def convert(tmp_path, capsys):
             raise Refused(convert.said)
         convert.records = [json.loads(line) for line in output.read_text("utf-8").splitlines()]
         return [
-            (record["text"], [(e["text"], e["label"]) for e in record["entities"]])
+            (record["text"], [(e["text"], e["label"]) for e in record.get("entities", [])])
             for record in convert.records
         ]
 

@@ -1,5 +1,6 @@
 """Records under any keys, through `convert`."""
 
+import json
 
 import pytest
 
@@ -120,6 +121,37 @@ def test_rejected_spans_and_rows_under_any_key(key, kept, rejected, save, conver
 def test_an_entity_may_be_the_word_rejected(save, convert):
     record = {"body": "It was rejected", "ents": [[7, 15, "OUTCOME", "rejected"]]}
     assert convert(save([record], "a.jsonl")) == [("It was rejected", [("rejected", "OUTCOME")])]
+
+
+@pytest.mark.parametrize(
+    ("gold", "other"),
+    [
+        (RECORD, {"body": "Omar came"}),
+        (RECORD, {"body": "Omar came", "ents": None}),
+        (RECORD, {"body": "Omar came", "ents": [[0, 4, "ORG"]], "status": "rejected"}),
+        (RECORD, {"body": "Omar came", "ents": [], "reviewed": False}),
+        (TAGGED, {"tokens": ["Omar", "came"]}),
+    ],
+)
+def test_a_record_that_nobody_approved_is_left_out(gold, other, save, convert):
+    path = save([gold, other], "a.jsonl")
+    assert convert(path) == [(TEXT, [INES, TARTU])]
+    assert "--unreviewed gold" in convert.said
+    assert convert(path, "--unreviewed", "gold")[1][0] == "Omar came"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", json.dumps({"body": TEXT, "predicted_spans": RECORD["ents"]})),
+        ("a.jsonl", json.dumps({"tokens": TEXT.split(), "pred_tags": TAGGED["ner_tags"]})),
+        ("a.csv", "word,predicted\nInes,B-PER\nleft,O\nTartu,B-LOC\n"),
+    ],
+)
+def test_predictions_alone_are_not_gold(name, content, save, convert):
+    with pytest.raises(convert.Refused, match="predictions.*--unreviewed gold"):
+        convert(save(content, name))
+    assert convert(save(content, name), "--unreviewed", "gold") == [(TEXT, [INES, TARTU])]
 
 
 def test_an_acronym_is_not_a_word_in_lower_case(convert):

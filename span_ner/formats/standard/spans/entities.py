@@ -49,6 +49,11 @@ class EntityReader:
     def __init__(self, options: ReadOptions, notes: Notes) -> None:
         self._layout: SpanLayout = options.layout
         self._options, self._notes = options, notes
+        # A mark has an exclusive end, and one that counted words has code points.
+        counts_words = self._layout.offsets and self._layout.offsets.units == "words"
+        offsets = "code-points" if counts_words else options.offsets
+        self._counting = replace(options, ends=None, offsets=offsets)
+        self._quotes_values = names.plain(self._layout.quoted or "") == "value"
         self._chooser = Chooser(options.annotator, notes)
         self._label_names = load_label_names(options.label_names) if options.label_names else None
 
@@ -210,9 +215,7 @@ class EntityReader:
             return place_entities(
                 text.string, [(m.quoted or "", m.label) for m in marks], notes, place
             )
-        offsets = "code-points" if layout.offsets.units == "words" else self._options.offsets
-        options = replace(self._options, ends=None, offsets=offsets)
-        entities = entities_from_marks(text.string, marks, options, notes, place)
+        entities = entities_from_marks(text.string, marks, self._counting, notes, place)
         for entity in [] if layout.quoted else entities:  # nothing else would show a wrong offset
             if not is_on_words(text.string, entity.start, entity.end):
                 example = f"{quote(text.string[entity.start : entity.end])} in {place}"
@@ -246,12 +249,10 @@ class EntityReader:
             return []
         spans = tuple(_offsets(fields, part, record, text) for part in parts)
         start, end = min(spans)[0], max(spans)[1]
-        if names.plain(self._layout.quoted or "") == "value" and is_on_words(
-            text.string, start, end
-        ):
+        if self._quotes_values and is_on_words(text.string, start, end):
             quoted = None  # it may be a synonym's normal form
-        scores = (value for name, value in item.fields.items() if name in names.SCORE)
-        score = next((each for each in scores if type(each) is float and 0 <= each <= 1), None)
+        floats = [(name, value) for name, value in item.fields.items() if type(value) is float]
+        score = next((p for name, p in floats if name in names.SCORE and 0 <= p <= 1), None)
         fragments = spans if len(spans) > 1 else ()
         return [Mark(start, end, label, quoted, score, place, fragments) for label in labels]
 
