@@ -11,7 +11,13 @@ from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.json_files import read_records
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.tools.chat import TEXT, Exchange, entities_in_answer, exchanges
+from span_ner.formats.tools.chat import (
+    TEXT,
+    AnswersByLabel,
+    Exchange,
+    entities_in_answer,
+    exchanges,
+)
 
 _SAMPLE_RECORDS = 200
 _BEFORE = re.compile(r".*[:\n]\s*", re.DOTALL)
@@ -24,6 +30,8 @@ def recognise(sample: Sample) -> bool:
         return False
     found, notes = 0, _lenient()
     for question, answer in _exchanges(sample, _SAMPLE_RECORDS):
+        if not isinstance(answer, str | AnswersByLabel):
+            continue  # a list under some key, as `spans` reads it
         with suppress(ValueError):
             found += len(entities_in_answer(answer, question, notes, ""))
     return found > notes.skipped.total()

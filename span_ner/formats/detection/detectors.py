@@ -8,10 +8,13 @@ from span_ner.formats.detection import (
     chat,
     columns,
     inline_tags,
+    label_studio,
     markup,
     offset_table,
     records,
     tags,
+    text_parts,
+    webanno,
     xml_marks,
 )
 from span_ner.formats.detection.fixed_keys import has_spans
@@ -43,8 +46,11 @@ DETECTORS: dict[str, Detector] = {
     "inline-tags": Detector(inline_tags.detect, inline_tags.recognise),
     "spans": Detector(records.detect, lambda sample: has_spans(sample, detect_options)),
     "chat": Detector(chat.detect, chat.recognise),
+    "label-studio": Detector(label_studio.detect),
     "markup": Detector(markup.detect, markup.recognise),
     "offsets": Detector(offset_table.detect, offset_table.recognise, offset_table.claim_files),
+    "parts": Detector(lambda sample, _: sample.options, text_parts.recognise),
+    "webanno": Detector(webanno.detect),
     "xml": Detector(xml_marks.detect, xml_marks.recognise),
 }
 

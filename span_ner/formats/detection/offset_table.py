@@ -1,5 +1,6 @@
 """Whether a table has offsets into texts that lie in other files, and which those are."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -100,20 +101,25 @@ def _columns(sample: Sample) -> ReadOptions | None:
 
 def _has_texts(table: Table, start: str, end: str, taken: list[str | None]) -> bool:
     """Whether some cell is long enough for its row's offsets, and is not just the entity."""
-    rows = [row for row in table.rows if str(row[start]).isdecimal() and str(row[end]).isdecimal()]
+    offsets = ((row, _number(row[start]), _number(row[end])) for row in table.rows)
+    rows = [(row, int(a), int(b)) for row, a, b in offsets if a.isdecimal() and b.isdecimal()]
     for column in (column for column in table.columns if column not in taken):
-        cells = [(len(str(row[column])), int(row[start]), int(row[end])) for row in rows]
+        cells = [(len(str(row[column])), first, last) for row, first, last in rows]
         fitting = sum(size >= last and size > last - first for size, first, last in cells)
         if fitting * 2 > sum(size > 0 for size, _, _ in cells):
             return True
     return not rows
 
 
+def _number(cell: object) -> str:
+    return re.sub(r"\.0+$", "", str(cell).strip())
+
+
 def _find_texts(sample: Sample, options: ReadOptions, home: Path) -> Path | None:
     """A folder with most of the files that the table names, or a table with most of its ids."""
     key = str(options.document_field)
     names = {str(row[key]).strip() for row in sample.table.rows} if sample.table else set()
-    if len(files_named(home, names)) * 2 > len(names):
+    if len(files_named(home, names)) * 2 >= len(names):
         return home
     tables = [path for path in sorted(home.iterdir()) if _is_table(path) and path != sample.path]
     layout = ReadOptions(encoding=options.encoding)

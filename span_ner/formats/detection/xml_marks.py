@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from span_ner.errors import UserError
@@ -128,7 +129,13 @@ def _stand_off(marks: list[Element], parents: _Parents, given: ReadOptions) -> R
         for ends in ([given.ends] if given.ends else [None, "inclusive"])
     ]
     sample = marks[:_SAMPLE_MARKS]
-    fits = [sum(_fits(mark, parents, each) for mark in sample) for each in readings]
+    under = cache(text_under)
+
+    def text_of(mark: Element, name: str | None) -> str:
+        texts = (under(each, str(name)) for each in _ancestors(mark, parents))
+        return next((text for text in texts if text is not None), "")
+
+    fits = [sum(_fits(m, text_of(m, each.text_field), each) for m in sample) for each in readings]
     if not readings or (max(fits) * 2 < len(sample) and not given.text_field):
         return None
     kinds = _by_tag(marks)
@@ -139,9 +146,7 @@ def _stand_off(marks: list[Element], parents: _Parents, given: ReadOptions) -> R
     )
 
 
-def _fits(element: Element, parents: _Parents, options: ReadOptions) -> bool:
-    texts = (text_under(each, str(options.text_field)) for each in _ancestors(element, parents))
-    text = next((text for text in texts if text is not None), "")
+def _fits(element: Element, text: str, options: ReadOptions) -> bool:
     with suppress(UserError):
         mark = stand_off_mark(element, options)
         start, end = mark.start, mark.end + (options.ends == "inclusive")

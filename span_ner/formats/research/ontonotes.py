@@ -1,10 +1,8 @@
 """OntoNotes 5 in CoNLL-2012 form: words in column 4, bracketed entities in column 11."""
 
-import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from weakref import WeakSet
 
 from span_ner.document import Document
 from span_ner.formats.detection.sample import Sample
@@ -17,8 +15,6 @@ from span_ner.formats.shared.split_names import split_of
 from span_ner.formats.shared.tags import Span
 from span_ner.formats.shared.words import DocumentBuilder
 
-logger = logging.getLogger(__name__)
-
 BEGIN = "#begin document"
 FILE_NAME = re.compile(r"[._](gold|auto)\w*_(conll|skel)(\.gz)?$")
 _V12_NAME = re.compile(r"(\.|v12_)(gold|auto)_conll")  # v4 and v9 have their number in the name
@@ -26,17 +22,15 @@ _WORD, _ENTITY = 3, 10
 _BRACKETS = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")
 _ESCAPED = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPED |= {"/.": ".", "/?": "?", "/-": "-"}  # the ends of spoken sentences
-_TOLD_OF_V12: "WeakSet[Notes]" = WeakSet()  # once for a reading, of however many files
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     """Read each part of a document as a Document, as in the shared task."""
-    if _V12_NAME.search(path.name) and notes not in _TOLD_OF_V12:
-        _TOLD_OF_V12.add(notes)
-        logger.warning(
-            "%s is named as OntoNotes' v12 files are. The papers use the CoNLL-2012 shared task's "
-            "v4 (*.v4_gold_conll), with fewer documents: counts and scores will not be theirs.",
-            path,
+    if _V12_NAME.search(path.name):
+        notes.change(
+            "files of OntoNotes v12, whose counts and scores are not the papers', which use "
+            "the CoNLL-2012 shared task's *.v4_gold_conll",
+            str(path),
         )
     builder, id = DocumentBuilder(notes), None
     rows: list[tuple[int, list[str]]] = []

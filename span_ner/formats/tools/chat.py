@@ -19,6 +19,7 @@ from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.review import NO_ANNOTATION
 from span_ner.formats.shared.unplaced import place_entities
+from span_ner.formats.shared.word_edges import is_on_words
 from span_ner.formats.standard import markup
 
 TEXT = "{text}"
@@ -75,11 +76,11 @@ def exchanges(record: Record, options: ReadOptions) -> list[Exchange]:
     if asked and all(asked):
         answers = (_value(answer) for _, answer in turns[1:])
         by_label = {match[1]: names for match, names in zip(asked, answers, strict=True) if match}
-        return [(turns[0][0].removeprefix("Text: "), _Asked(by_label))]
+        return [(turns[0][0].removeprefix("Text: "), AnswersByLabel(by_label))]
     return turns
 
 
-class _Asked(dict[str, Any]):
+class AnswersByLabel(dict[str, Any]):
     """The answers to a question on each of some labels. No other label was looked for."""
 
 
@@ -99,7 +100,7 @@ def _document(
     text = question[len(before) : len(question) - len(after)]
     if answer is None:
         return Document(text, unreviewed=NO_ANNOTATION)
-    labels = list(answer) if isinstance(answer, _Asked) else None
+    labels = list(answer) if isinstance(answer, AnswersByLabel) else None
     entities = entities_in_answer(answer, text, notes, place)
     return Document(text, entities, annotated_labels=labels)
 
@@ -120,7 +121,12 @@ def entities_in_answer(answer: Any, text: str, notes: Notes, place: str) -> list
         with notes.checking(place, "entity"):
             name, label, start, end = _parts(item)
             has_offsets = type(start) is type(end) is int and 0 <= start < end <= len(text)
+            is_pair = isinstance(item, list | tuple) and isinstance(name, str)
+            if is_pair and label in text and name not in text:
+                name, label = label, expect_label(name)  # a pair may have either order
             if has_offsets and name in (None, text[start:end]):
+                if name is None and not is_on_words(text, start, end):
+                    raise UserError(f"the entity {quote(item)} cuts a word. Give its text.")
                 placed.append(Entity(start, end, label))
             elif isinstance(name, str):  # a model often miscounts, so its words come first
                 unplaced.append((name, label))

@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 CONFIG_SUFFIX = ".labeling-config.xml"
 
-_ADDRESS = re.compile(r"((https?|s3|gs|azure-blob|file)://|/data/(upload|local-files)/)\S+")
+ADDRESS = re.compile(r"((https?|s3|gs|azure-blob|file)://|/data/(upload|local-files)/)\S+")
 _ID_KEY = "document_id"  # Label Studio numbers its tasks anew, so our id travels in "data"
 _UNSUBMITTED = "tasks that nobody submitted"
 _MIN_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
@@ -51,7 +51,7 @@ class View:
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
-    tasks = _tasks(path, options, notes)
+    tasks = read_tasks(path, options, notes)
     is_begun = any(task.get("annotations") or task.get("completions") for _, task in tasks)
     chooser = Chooser(options.annotator, notes)
     for place, task in tasks:
@@ -65,7 +65,7 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
                 leave_out(_UNSUBMITTED, place, notes)
             else:
                 predictions = list_field(task, "predictions", dict) or [{}]
-                annotations = [Annotation([], _marks(predictions[-1], notes, place))]
+                annotations = [Annotation([], marks_of(predictions[-1], notes, place))]
                 document = replace(_document(task, annotations, options), unreviewed=_UNSUBMITTED)
         if document is None:
             continue
@@ -87,7 +87,7 @@ def _standing(
     if not kept:
         notes.skip("tasks cancelled or rejected", place)
     return [
-        Annotation(_names(each), [replace(m, score=None) for m in _marks(each, notes, place)])
+        Annotation(_names(each), [replace(m, score=None) for m in marks_of(each, notes, place)])
         for each in kept
     ]
 
@@ -95,10 +95,10 @@ def _standing(
 def _document(task: Record, annotations: list[Annotation], options: ReadOptions) -> Document:
     """The task's text, id and other data, with no entities yet."""
     data = field(task, "data", dict)
-    text_key = options.text_field or _text_key(data, annotations)
+    text_key = options.text_field or _text_key(data, options)
     text = field(data, text_key, str)
     quoted = [mark.quoted for each in annotations for mark in each.marks]
-    if _ADDRESS.fullmatch(text.strip()) and not (quoted and all(q and q in text for q in quoted)):
+    if ADDRESS.fullmatch(text.strip()) and not (quoted and all(q and q in text for q in quoted)):
         raise UserError(
             f"the task's text is the URL {quote(text)}, and the export lacks the text itself, "
             f"which is never fetched. Put each file's content in {quote(text_key)}, in place of "
@@ -113,7 +113,7 @@ def is_minimal_result(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(v, dict) and "labels" in v for v in value)
 
 
-def _tasks(path: Path, options: ReadOptions, notes: Notes) -> list[tuple[str, Record]]:
+def read_tasks(path: Path, options: ReadOptions, notes: Notes) -> list[tuple[str, Record]]:
     """Each task after its place. JSON-MIN's rows, one an annotation, are gathered into tasks."""
     tasks: dict[str, tuple[str, Record]] = {}
     for place, row in read_records(path, options.encoding, notes):
@@ -153,7 +153,7 @@ def _names(annotation: Record) -> list[str]:
     return [str(name) for name in names if name is not None]
 
 
-def _marks(annotation: Record, notes: Notes, place: str) -> list[Mark]:
+def marks_of(annotation: Record, notes: Notes, place: str) -> list[Mark]:
     marks = []
     for result in list_field(annotation, "result", dict):
         value = result.get("value")
@@ -175,15 +175,15 @@ def _marks(annotation: Record, notes: Notes, place: str) -> list[Mark]:
     return marks
 
 
-def _text_key(data: Record, annotations: list[Annotation]) -> str:
-    """The key "text", or else the only string, or the only one that has the entities in it."""
-    if isinstance(data.get("text"), str):
-        return "text"
-    quoted = [mark.quoted for each in annotations for mark in each.marks if mark.quoted]
+def text_keys(data: Record) -> list[str]:
+    """Where the text may be: under "text", or else under any key with a string."""
     keys = [key for key, value in data.items() if isinstance(value, str) and key != _ID_KEY]
-    if len(keys) > 1:
-        holders = [key for key in keys if all(text in data[key] for text in quoted)]
-        keys = holders or [key for key in keys if _ADDRESS.fullmatch(data[key])]
+    return ["text"] if "text" in keys else keys
+
+
+def _text_key(data: Record, options: ReadOptions) -> str:
+    keys = text_keys(data)
+    keys = [options.layout] if options.layout in keys else keys
     if len(keys) != 1:
         raise UserError(
             f"the task's data has {quote(list(data))}. Name the text with --text-field."

@@ -5,6 +5,7 @@
 """
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -62,7 +63,7 @@ def _marks(
 
 
 def _number(row: NamedCells, column: str | None) -> int:
-    written = str(row[str(column)]).strip().removesuffix(".0")
+    written = re.sub(r"\.0+$", "", str(row[str(column)]).strip())
     if not written.isdecimal():
         raise UserError(f"{quote(column)} is {quote(written)}. It must be a whole number.")
     return int(written)

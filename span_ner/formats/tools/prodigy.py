@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from span_ner.document import INCOMPLETE, Document
+from span_ner.errors import UserError
 from span_ner.formats.files.json_files import (
     Record,
     field,
@@ -28,7 +29,7 @@ from span_ner.formats.shared.characters import (
     entities_from_marks,
 )
 from span_ner.formats.shared.losses import words_and_spans
-from span_ner.formats.shared.notes import Notes
+from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.passed_keys import passed_keys, with_passed_keys
 from span_ner.formats.shared.review import NO_ENTITIES, REJECTED, with_verdicts
@@ -49,7 +50,7 @@ class _Task:
 
     @property
     def answer(self) -> str:
-        return str(self.record.get("answer") or "").lower()
+        return str(self.record.get("answer") or "").strip().lower()
 
     @property
     def names(self) -> list[str]:
@@ -97,6 +98,8 @@ def _tasks(path: Path, options: ReadOptions, notes: Notes) -> Iterator[_Task]:
             text = field(record, options.text_field or "text", str)
             extra = other_keys(record, *_OWN_KEYS, *_BOOKKEEPING)
             task = _Task(place, record, with_passed_keys(text, [], record.get("id"), extra), [], [])
+            if task.answer not in ("", "accept", "reject", "ignore"):
+                raise UserError(f'"answer" is {quote(task.answer)}, not accept, reject or ignore.')
             spans = list_field(record, "spans", dict)
             if task.answer not in ("", "accept") and not task.is_binary:
                 spans = []  # of no use, however wrong they are

@@ -27,7 +27,7 @@ from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.review import NO_ENTITIES
 
 _FORM = '("Oslo won", {"entities": [(0, 4, "LOC")]})'
-_OPENING = re.compile(r"""^[\w \t=\[]*(\(\s*u?["']|\[\s*u?')""", re.MULTILINE)
+_OPENING = re.compile(r"""(^|\r)[\w \t=\[]*(\(\s*u?["']|\[\s*u?')""", re.MULTILINE)
 _OFFSETS = re.compile(
     r"""["']\s*,\s*(\{\s*u?["']entities["']\s*:\s*)?\[\s*[(\[]\s*\d+\s*,\s*\d+\s*,"""
 )

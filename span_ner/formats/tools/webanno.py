@@ -4,13 +4,11 @@ Offsets count UTF-16 units in the document. An annotation of several tokens has 
 value on each, and `|` separates the annotations of one token.
 """
 
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from span_ner.document import Document, Entity, Offsets, Sentence
 from span_ner.errors import UserError
@@ -22,20 +20,15 @@ from span_ner.formats.shared.notes import BadInput, Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.tools.webanno_project import HEADER, claim_files, is_in_project
 
-logger = logging.getLogger(__name__)
-
 _TEXT = "#Text="
 _LAYER = re.compile(r"#T_(SP|CH|RL)=([^|]+)\|?(.*)")
 _UNIT = re.compile(r" *(\d+-\d+)(\.\d+)? *\t *(\d{1,12})-(\d{1,12}) *\t([^\t]*)(?:\t(.*))?")
 _ANNOTATION = re.compile(r"((?:\\.?|[^\\|])+?)(?:\[(\d+)\])?(?:\||$)")
 _ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|.)")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
-_ENTITY_LAYER = re.compile(r"(?i:entit)|^NER?(?![a-z])")
-_GRAMMAR = re.compile(r"dkpro\.core\.api\.(?!ner\.)")  # parts of speech, lemmas, chunks
-_LABEL_FEATURE = re.compile(r"^(value|entity)$|(label|type|tag|class|category)s?$", re.IGNORECASE)
-_OTHER_FEATURE = re.compile(r"\.|^identifier$|^$")  # slots, and links to a knowledge base
+GRAMMAR = re.compile(r"dkpro\.core\.api\.(?!ner\.)")  # parts of speech, lemmas, chunks
+OTHER_FEATURE = re.compile(r"\.|^identifier$|^$")  # slots, and links to a knowledge base
 _MAX_GAP = 1000  # characters between two sentences, of which the file has only the number
-_ANNOUNCED: "WeakKeyDictionary[Notes, set[str]]" = WeakKeyDictionary()  # once for a reading
 
 
 @dataclass
@@ -75,7 +68,7 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     for number, export in enumerate(_exports(path, options, notes)):
         text, sentences = _text_and_units(export, notes)
         units = [unit for sentence in sentences for unit in sentence]
-        entities = list(_entities(export.layers, units, options, notes, path))
+        entities = list(_entities(export.layers, units, options.layout, notes))
         notes.ignore("repeats of an entity", str(path), len(entities) - len(set(entities)))
         words = [
             [(u.start, u.end) for u in s if not u.is_part and u.end > u.start] for s in sentences
@@ -197,20 +190,20 @@ def _next_token(sentence: str, position: int, spellings: tuple[str, str]) -> Off
 
 
 def _entities(
-    layers: list[_Layer], units: list[_Unit], options: ReadOptions, notes: Notes, path: Path
+    layers: list[_Layer], units: list[_Unit], chosen: dict[str, str], notes: Notes
 ) -> Iterator[Entity]:
-    chosen = _chosen_features(layers, units, options, notes, path)
+    """`chosen` maps the type of each layer of entities to the feature that has their labels."""
     for layer in layers:
         feature = chosen.get(layer.type)
         column = layer.columns.get(feature or "", min(layer.columns.values()))
         for start, end, value, place in _annotations(units, column):
-            if feature is None and (layer.kind != "SP" or _GRAMMAR.search(layer.type)):
+            if feature is None and (layer.kind != "SP" or GRAMMAR.search(layer.type)):
                 notes.ignore(LINKS if layer.kind != "SP" else "annotations of grammar", place)
             elif feature is None:
                 notes.skip(f"spans of the layer {layer.name} (--tags-field reads it)", place)
             elif start == end:
                 notes.skip("annotations of no width", place)
-            elif _OTHER_FEATURE.search(feature):
+            elif OTHER_FEATURE.search(feature):
                 yield Entity(start, end, layer.name)
             elif value == "*":
                 notes.skip("annotations with no label", place)
@@ -241,64 +234,18 @@ def _annotations(units: list[_Unit], column: int) -> list[tuple[int, int, str, s
     return found
 
 
-def _chosen_features(
-    layers: list[_Layer], units: list[_Unit], options: ReadOptions, notes: Notes, path: Path
-) -> dict[str, str]:
-    """The type of each layer that holds entities -> the feature that holds their labels."""
-    spans = [layer for layer in layers if layer.kind == "SP"]
-    if options.tags_field:
-        return dict(
-            _named(name.strip(), spans, units, path) for name in options.tags_field.split(",")
-        )
-    spans = [layer for layer in spans if not _GRAMMAR.search(layer.type)]
-    used = [layer for layer in spans if any(_values(units, n) for n in layer.columns.values())]
-    kept = [layer for layer in used if _ENTITY_LAYER.search(layer.name)] or used
-    chosen = {layer.type: _label_feature(layer, units, path) for layer in kept}
-    names = ",".join(f"{layer.name}.{chosen[layer.type]}".rstrip(".") for layer in kept)
-    announced = _ANNOUNCED.setdefault(notes, {"NamedEntity.value"})
-    if not kept:
-        logger.warning("%s has no layer of entities.", path)
-    elif names not in announced:
-        announced.add(names)
-        logger.warning("%s: reading %s as entities. See --tags-field.", path, quote(names, 200))
-    return chosen
-
-
-def _named(name: str, layers: list[_Layer], units: list[_Unit], path: Path) -> tuple[str, str]:
-    """The layer and feature that LAYER, LAYER.FEATURE or FEATURE names."""
-    for layer in layers:
-        if name in (layer.name, layer.type):
-            return layer.type, _label_feature(layer, units, path)
-        for feature in layer.columns:
-            if name in (feature, f"{layer.name}.{feature}"):
-                return layer.type, feature
-    known = ", ".join(f"{layer.name}.{f}".rstrip(".") for layer in layers for f in layer.columns)
-    # An export declares only the layers that its document uses, so this one may be no mistake.
-    logger.warning("%s has no layer %s. It has: %s.", path, quote(name), quote(known, 200))
-    return "", ""
-
-
-def _label_feature(layer: _Layer, units: list[_Unit], path: Path) -> str:
-    """The feature that holds a layer's labels. With none, the layer's name is the label."""
-    features = [
-        feature
-        for feature, column in layer.columns.items()
-        if not _OTHER_FEATURE.search(feature) and _values(units, column) - {"true", "false"}
-    ]
-    features = [f for f in features if _values(units, layer.columns[f]) != {"*"}] or features[:1]
-    features = [f for f in features if f == "value"] or features
-    features = list(filter(_LABEL_FEATURE.search, features)) or features
-    if len(features) > 1:
-        raise UserError(
-            f"{path}: the labels of the layer {layer.name} could be its {' or '.join(features)}. "
-            f"Choose with --tags-field {layer.name}.{features[0]}."
-        )
-    return features[0] if features else ""
-
-
-def _values(units: list[_Unit], column: int) -> set[str]:
-    cells = {unit.values[column] for unit in units}
-    return {value for cell in cells for value, _ in _ANNOTATION.findall(cell)} - {"_"}
+def span_values(path: Path, options: ReadOptions) -> dict[str, dict[str, set[str]]]:
+    """The values of each feature of each layer of spans, by the layer's type."""
+    found: dict[str, dict[str, set[str]]] = {}
+    for export in _exports(path, options, Notes(on_bad=lambda _: None)):
+        for layer in (layer for layer in export.layers if layer.kind == "SP"):
+            for feature, column in layer.columns.items():
+                cells = {unit.values[column] for _, units in export.sentences for unit in units}
+                values = found.setdefault(layer.type, {}).setdefault(feature, set())
+                values |= {value for cell in cells for value, _ in _ANNOTATION.findall(cell)} - {
+                    "_"
+                }
+    return found
 
 
 def _recognise(sample: Sample) -> bool:

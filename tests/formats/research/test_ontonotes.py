@@ -33,11 +33,11 @@ def test_speech_with_parses_roles_and_coreference(save, read, caplog):
     assert not caplog.text
 
 
-def test_v12_is_announced_once(save, tmp_path, read, caplog):
+def test_v12_is_announced_once(save, tmp_path, read, notes):
     for name in ("train/a", "train/b", "test/c", "conll-2012-test/d"):
         save(PART.replace("made_0000)", f"{name})"), f"{name}.gold_conll")
     assert [document.id[-5] for document in read(tmp_path)] == ["d", "a", "b"]
-    assert caplog.text.count("as OntoNotes' v12 files are") == 1
+    assert "".join(notes.lines()).count("files of OntoNotes v12") == 1
 
 
 def test_each_split_is_of_its_own_best_release(save, tmp_path, read, caplog):

@@ -124,3 +124,17 @@ def test_docbin_made_by_spacy(tmp_path, entities, notes):
     assert entities(tmp_path / "export") == [("Bank of Oslo", "ORG"), *OSLO]
     assert notes.skipped.total() == 1
     assert entities(tmp_path / "export", tags_field="other") == [("Bank", "X")]
+
+
+def test_label_studios_text_is_where_the_entities_are(save, read):
+    tasks = [task(annotation(0, 4)), task({"result": []})]
+    tasks = [each | {"data": {"title": "A trip", "body": "Oslo"}} for each in tasks]
+    assert [document.text for document in read(save(tasks))] == ["Oslo", "Oslo"]
+    with pytest.raises(UserError, match="--text-field"):
+        read(save(tasks[1:]))
+    assert read(save(tasks[1:]), text_field="body")[0].text == "Oslo"
+
+
+def test_prodigy_has_three_answers(save, read):
+    with pytest.raises(UserError, match="line 1: .*not accept, reject or ignore"):
+        read(save([{"text": "Oslo", "_input_hash": 1, "answer": "maybe"}]))

@@ -36,6 +36,7 @@ def test_messages(convert):
         lambda _, found: f"Here:\n```json\n{json.dumps({x: [n] for n, x in found})}\n```",
         lambda _, found: json.dumps(dict(found)),
         lambda _, found: repr(found),
+        lambda _, found: json.dumps({label: name for name, label in found}),
         marked,
     ],
 )

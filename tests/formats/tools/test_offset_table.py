@@ -34,3 +34,8 @@ def test_a_row_with_no_place_is_an_error(row, save, tmp_path, convert):
     save((CASE / "docs.txt").read_text(), "docs.txt")
     save(f"{(CASE / 'annotations.csv').read_text()}{row}\n", "annotations.csv")
     assert "annotations.csv, line 5" in convert(tmp_path)
+
+
+def test_numbers_as_a_spreadsheet_saves_them(save, convert):
+    save("To Oslo", "a.txt")
+    assert convert(save("File;Begin;End;Type\na.txt;3.0;7.0;LOC\n", "marks.csv")) == OSLO

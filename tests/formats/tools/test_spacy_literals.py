@@ -11,7 +11,9 @@ def test_training_data(convert):
     assert convert(CASE) == READ
 
 
-@pytest.mark.parametrize("content", [f"[{OSLO}]", f"{OSLO},\n", "[('To Oslo', [[3, 7, 'LOC']])]"])
+@pytest.mark.parametrize(
+    "content", [f"[{OSLO}]", f"A = [\r  {OSLO}\r]", f"{OSLO},\n", "[('To Oslo', [[3, 7, 'LOC']])]"]
+)
 def test_other_layouts(content, save, convert):
     assert convert(save(content, "a.py")) == [("To Oslo", [("Oslo", "LOC")])]
 

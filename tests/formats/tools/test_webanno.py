@@ -67,12 +67,12 @@ def test_offsets_in_code_points_and_escaped_tokens(save, entities, notes):
     assert notes.changed == {"tokens moved to where their text is": 2}
 
 
-def test_custom_layers(save, entities, caplog):
+def test_custom_layers(save, entities, notes):
     layers = ["#T_SP=webanno.custom.Drug|", "#T_SP=webanno.custom.Finding|negated|findingType"]
     rows = ["1-1  0-6  Zorvan  *  _  _", "1-2  7-11  coma  _  false  Symptom"]
     path = save(export(layers, ["Zorvan coma", *rows]))
     assert entities(path) == [("Zorvan", "Drug"), ("coma", "Symptom")]
-    assert "Drug,Finding.findingType" in caplog.text
+    assert "Drug,Finding.findingType" in notes.lines()[0]
     assert entities(path, tags_field="Finding.negated") == [("coma", "false")]
 
 
