@@ -71,7 +71,8 @@ def find_source(
     known = [field.name for field in fields(ReadOptions)]
     for key in read_options or {}:
         if key not in known:
-            raise UserError(f"read_options has no {key!r}. It takes: {', '.join(known)}.")
+            settable = [name for name in known if name != "layout"]  # detection fills that in
+            raise UserError(f"read_options has no {key!r}. It takes: {', '.join(settable)}.")
     corpus, _, split = name.removeprefix(CORPUS_PREFIX).partition("/")
     if not name.startswith(CORPUS_PREFIX):
         source = Source(Path(name), None, ReadOptions())

@@ -8,6 +8,7 @@ from pathlib import Path
 from span_ner.errors import UserError
 from span_ner.formats.detection.formats import ARCHIVE, Unrecognised, recognise
 from span_ner.formats.detection.sample import Sample
+from span_ner.formats.detection.text_keys import lacks_text
 from span_ner.formats.detection.unread import UnreadAnnotation
 from span_ner.formats.documents import plain_text
 from span_ner.formats.files.archives import is_archive
@@ -73,11 +74,7 @@ def _format_of_records(sample: Sample) -> str:
     with suppress(Unrecognised):
         if (name := _format_of_corpus(sample)) != "record":
             return name
-    raise Unrecognised(
-        f"{sample.path} is JSON in none of the formats that docs/formats.md lists: its first "
-        f'record has no "{sample.options.text_field or "text"}". Its keys are '
-        f"{quote(list(first), 200)}. Name the key of the text with --text-field."
-    )
+    raise Unrecognised(lacks_text(sample.path, first, sample.options))
 
 
 def _format_of_unnamed(sample: Sample) -> str:

@@ -38,6 +38,9 @@ def with_text(record: Record, options: ReadOptions) -> Record:
     record = {key: record[key] for key in record if key not in dropped}
     data = record.get("data")  # where Label Studio and old releases of doccano keep the text
     holder = {**data, **record} if isinstance(data, dict) else record
+    key = options.text_field or "tokens"
+    if _are_sentences(record.get(key)) and record.keys().isdisjoint({*TEXT_KEYS} - {key}):
+        return {name: record[name] for name in record if name != key} | {"sentences": record[key]}
     if options.text_field:
         keys = [options.text_field] if options.text_field in holder else []
     elif any(not _is_null(record.get(key)) for key in TEXT_KEYS):
@@ -57,6 +60,13 @@ def with_text(record: Record, options: ReadOptions) -> Record:
     if isinstance(text, list):
         return {key: record[key] for key in record if key != "text"} | {"tokens": text}
     return record | {"text": text}
+
+
+def _are_sentences(value: object) -> bool:
+    """Lists of words, as against pairs of a word and its tag."""
+    if not isinstance(value, list) or not all(isinstance(words, list) for words in value):
+        return False
+    return len({len(words) for words in value}) > 1
 
 
 def _is_null(value: object) -> bool:

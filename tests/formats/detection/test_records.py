@@ -40,6 +40,11 @@ def test_lists_of_sentences(flags, convert):
     ]
 
 
+def test_lists_of_sentences_as_texts(convert):
+    found = convert(CASES / "sentence-lists.jsonl", "--texts-only")
+    assert found[1] == ("Pell sang\nWe saw Marrow\nIda woke", [])
+
+
 @pytest.mark.parametrize(
     "record",
     [
