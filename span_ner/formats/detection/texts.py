@@ -16,7 +16,7 @@ from span_ner.formats.files.json_files import read_values
 from span_ner.formats.files.text import NotText, decoded_text
 from span_ner.formats.files.workbooks import is_workbook
 from span_ner.formats.format import FORMATS, Rank
-from span_ner.formats.shared.notes import Notes, quote
+from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.standard.json_texts import with_text
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import Any
 
 from span_ner.document import Document, Entity, Offsets
 from span_ner.formats.shared.notes import Notes, quote
@@ -89,3 +90,10 @@ def words_and_spans(
             notes.change("entities trimmed to their words", describe(document, entity))
         spans.append((first, last, entity.label))
     return words, list(accumulate(map(len, sentences))), list(dict.fromkeys(spans))
+
+
+def is_copy_of_text(value: Any, document: Document) -> bool:
+    """Whether `value` is the document's text or a list of its words, as `tokens` may be."""
+    if isinstance(value, list) and all(isinstance(word, str) for word in value):
+        return "".join("".join(value).split()) == "".join(document.text.split())
+    return isinstance(value, str) and value == document.text

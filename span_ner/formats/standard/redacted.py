@@ -9,10 +9,10 @@ from typing import IO, Any
 from span_ner.document import Document, Entity
 from span_ner.formats.files.table_writers import TableWriter
 from span_ner.formats.format import Format, Writer, register_format
-from span_ner.formats.shared.mentions import Mentions
+from span_ner.formats.shared.losses import is_copy_of_text
 from span_ner.formats.shared.notes import Notes, quote
-from span_ner.formats.shared.text_copies import is_copy_of_text
 from span_ner.formats.standard import record, table
+from span_ner.formats.standard.mentions import Mentions
 
 logger = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from span_ner.formats.files.table_writers import (
     kind_of,
 )
 from span_ner.formats.format import Format, Writer, register_format
+from span_ner.formats.shared.losses import is_copy_of_text
 from span_ner.formats.shared.notes import Notes
-from span_ner.formats.shared.text_copies import is_copy_of_text
 
 if TYPE_CHECKING:
     import pandas
