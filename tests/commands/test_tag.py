@@ -107,7 +107,7 @@ def test_an_output_inside_the_input_folder_is_not_an_input(tag, monkeypatch):
     Path("data").mkdir()
     shutil.move("corpus.jsonl", "data")
     interrupt(tag, monkeypatch, KeyboardInterrupt, ["data"], output="data/out.jsonl")
-    assert tag("data", output="data/out.jsonl") == 0
+    assert tag("data", output="data/out.jsonl") == 1  # for its bad line
     assert len(records("data/out.jsonl")) == 40
 
 

@@ -196,7 +196,7 @@ def test_standard_input(fixtures, monkeypatch, entities):
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [
-        (b"%PDF-1.4", "a.pdf", "not a text file"),
+        (b"\x89PNG", "a.png", "not a text file"),
         ("<html></html>", "a.html", "--from text"),
         ([{"body": "x"}], "a.jsonl", "--text-field"),
         ("T1\tPER 0 1\tx\n", "a.ann", "no .txt file"),
