@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from functools import cache
 
 import pytest
@@ -52,6 +53,13 @@ def clean_environment(tmp_path_factory):
             patch.setenv(f"SPAN_NER_{name}", "cpu" if name == "DEVICE" else "")
         patch.setenv("SPAN_NER_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def registered_parts():
+    """Wherever a test file imports AllenNLP, so that no test relies on another to register them."""
+    if "allennlp" in sys.modules:
+        import span_ner.plugin  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -90,13 +90,13 @@ def _read(
 def _custom_builder(encoder: str, train: list[Document]) -> PassageBuilder:
     """How the recipe would cut passages, were it trained on these documents."""
     from span_ner.dataset_readers.passage_reader import PassageReader
+    from span_ner.processing.piece_spans import needs_piece_spans, with_piece_spans
     from span_ner.training.configs import load_config
 
     recipe = shipped_folder("training_config") / "cpu" / "custom.jsonnet"
     keys = load_config(recipe, settings=[f"encoder={json.dumps(encoder)}"])["dataset_reader"]
     reader = PassageReader(**{key: keys[key] for key in keys.keys() - {"type"}})
-    reader.decide_piece_spans(train)
-    return reader.builder
+    return with_piece_spans(reader.builder, needs_piece_spans(reader.builder, train))
 
 
 def _report(result: dict[str, Any]) -> str:

@@ -14,7 +14,8 @@ from span_ner.commands.config_arguments import add_mixin_arguments, read_config
 from span_ner.common.scratch import scratch_folder
 from span_ner.errors import UserError
 from span_ner.loading import import_components
-from span_ner.training.checks import check_devices, drop_gpu_settings
+from span_ner.training.checks import check_devices, check_parts, drop_gpu_settings
+from span_ner.training.settling import settle
 
 CONFIG_COMMANDS = ("build-vocab", "count-instances", "find-lr")
 
@@ -57,6 +58,8 @@ def _run_on_config(name: str, args: argparse.Namespace) -> None:
     import_components(args.include_package)
     path = cached_path(args.param_path) if "://" in args.param_path else args.param_path
     config = read_config(path, args)
+    check_parts(config)
+    config = settle(config)
     # AllenNLP would read a path that is null, and data that these commands have no use for.
     used = config.get("datasets_for_vocab_creation")
     for split in ("validation", "test"):

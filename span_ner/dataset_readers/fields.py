@@ -1,10 +1,8 @@
 """Fields that carry a passage and its annotation to the model."""
 
-from itertools import pairwise
 from typing import TypedDict
 
 import torch
-from allennlp.data import Vocabulary
 from allennlp.data.fields import MetadataField
 from torch import Tensor
 
@@ -12,7 +10,6 @@ from span_ner.processing.batching import piece_arrays
 from span_ner.processing.passages import Passage
 
 LABELS = "entity_labels"
-STRUCTURE = "structure_tags"  # a vocabulary namespace: has the data flat or overlapping entities?
 
 
 class PassageBatch(TypedDict):
@@ -53,17 +50,6 @@ class GoldField(MetadataField):
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
         for _, _, label in self.metadata.entities:
             counter[LABELS][label] += 1
-        overlap = any(b[0] < a[1] for a, b in pairwise(sorted(self.metadata.entities)))
         if soft := self.metadata.soft_targets:
             for label in soft.weights:
                 counter[LABELS][label] += 1
-            overlap |= soft.nested
-        counter[STRUCTURE]["overlapping" if overlap else "flat"] += 1
-
-
-def saw_only_flat(vocab: Vocabulary) -> bool:
-    """Whether no entities overlapped in the vocabulary's data. False if that is not known."""
-    if STRUCTURE not in vocab.get_namespaces():
-        return False
-    seen = vocab.get_token_to_index_vocabulary(STRUCTURE)
-    return "flat" in seen and "overlapping" not in seen

@@ -1,8 +1,7 @@
 """The one reader: annotated files of any format -> an instance for each passage."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer
@@ -15,10 +14,9 @@ from span_ner.errors import UserError
 from span_ner.modules.embedders.packing import PacksTransformers
 from span_ner.modules.embedders.pretrained import encoder_files, encoder_window
 from span_ner.processing.passages import Passage, PassageBuilder, PassageSettings
-from span_ner.processing.piece_spans import needs_piece_spans, with_piece_spans
 from span_ner.processing.pieces import PieceEncoder
 from span_ner.processing.supervision import Gold, Reach, supervise
-from span_ner.storage.word_rules import store_piece_spans, stored_piece_spans, stored_word_rules
+from span_ner.processing.words import NEWEST_WORD_RULES
 
 logger = logging.getLogger(__name__)
 
@@ -42,12 +40,12 @@ class PassageReader(DatasetReader, PacksTransformers):
         `passage_embedder` needs none, and each word then counts as one piece.
     passage_pieces, margin, unit, max_words, split_hyphens, fill_window: see `PassageSettings`.
     line_breaks, stops: see `PassageSettings` too.
-    word_rules: their version; by default, the one stored with the run.
-    piece_spans: true, false, or `auto` to turn them on if the first data read needs them.
+    word_rules: their version. Training writes the newest into the config, if it names none.
+    piece_spans: true or false. Training settles `auto` from its data; elsewhere that is false.
     case_fraction: the share of passages shown in lower or in upper case.
-    lone_fraction: the share of passages shown as lone sentences, so that a model trained with
-        context can do without.
-    marked_share: the share of the true entities that the annotation is taken to mark.
+    lone_fraction: context dropout, the share of passages shown as lone sentences, so that a model
+        trained with context can do without.
+    marked_share: for partial annotation, the share of the true entities that it is taken to mark.
     incomplete_share: the same for a record with `"incomplete": true`, as a term list gives.
     token_indexers: for the model's `word_embedder`.
     format, read_options: as the flags of `allennlp convert`.
@@ -90,19 +88,14 @@ class PassageReader(DatasetReader, PacksTransformers):
             raise UserError(f"case_fraction is a share, from 0 to 1, not {case_fraction}.")
         if not (0 < marked_share <= 1 and 0 < incomplete_share <= 1):
             raise UserError("marked_share and incomplete_share must be above 0, and at most 1.")
-        stored_rules = stored_word_rules(serialization_dir)
-        self.run_folder = serialization_dir
-        self.is_undecided = piece_spans == "auto" and stored_piece_spans(serialization_dir) is None
-        if piece_spans == "auto":
-            piece_spans = stored_piece_spans(serialization_dir)
         folder = encoder_files(encoder, serialization_dir)
         window = min(encoder_window(folder), max(512, passage_pieces + 2 * margin + 2))
         settings = PassageSettings(
             *(passage_pieces, margin, unit, max_words, split_hyphens, window, fill_window),
             line_breaks=line_breaks,
             stops=stops,
-            word_rules=stored_rules if word_rules is None else word_rules,
-            piece_spans=bool(piece_spans),
+            word_rules=NEWEST_WORD_RULES if word_rules is None else word_rules,
+            piece_spans=piece_spans not in (False, "auto"),
         )
         self.builder = PassageBuilder(PieceEncoder(folder / "tokenizer.json"), settings)
         self.lone_fraction = lone_fraction
@@ -123,14 +116,10 @@ class PassageReader(DatasetReader, PacksTransformers):
     def read_examples(self, file_path: str | list[str]) -> Iterator[Example]:
         names = file_path if isinstance(file_path, list) else [file_path]
         sources = [find_source(str(name), self.format, self.read_options) for name in names]
-        contents: list[Iterable[Document]] = [source.read() for source in sources]
-        if self.is_undecided:
-            contents = [list(documents) for documents in contents]
-            self.decide_piece_spans(chain(*contents))
-        for source, documents in zip(sources, contents, strict=True):
+        for source in sources:
             reach = Reach(self.max_width, self.flat, multi_label=self.multi_label)
             words = 0
-            for document in documents:
+            for document in source.read():
                 example = self.example(document, reach)
                 words += sum(len(unit.words) for unit in example.units)
                 yield example
@@ -147,17 +136,6 @@ class PassageReader(DatasetReader, PacksTransformers):
         return Example(
             document, units, passages, supervise(document, units, passages, reach, share)
         )
-
-    def decide_piece_spans(self, documents: Iterable[Document]) -> None:
-        """Settle `auto`. Training data is read first, and the run's other readers follow it."""
-        piece_spans = stored_piece_spans(self.run_folder)
-        if piece_spans is None:
-            piece_spans = needs_piece_spans(self.builder, documents)
-            store_piece_spans(self.run_folder, piece_spans)
-            if piece_spans:
-                logger.info("Entities start or end inside words, so piece_spans is turned on.")
-        self.builder = with_piece_spans(self.builder, piece_spans)
-        self.is_undecided = False
 
     def text_to_instance(self, passage: Passage, gold: Gold | None = None) -> Instance:  # type: ignore[override]
         fields: dict[str, Field] = {"passages": PassageField(passage)}

@@ -1,6 +1,5 @@
 """Where the second stage gets its regions from."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,7 +24,8 @@ from span_ner.modules.losses.totals import Losses
 from span_ner.modules.regions.proposal_heads import ProposalHeads
 from span_ner.modules.regions.region_memory import RegionMemory, sentence_keys
 from span_ner.storage.archives import opened
-from span_ner.storage.assets import asset, is_restoring, restoring
+from span_ner.storage.assets import asset
+from span_ner.storage.migration import stored_config
 
 
 class Proposer(nn.Module, Registrable):
@@ -79,18 +79,21 @@ class TrainedProposer(Proposer):
     Training remembers each sentence's regions, so that only its first epoch runs this encoder.
     """
 
-    def __init__(self, serialization_dir: str, archive: str, command: str = "") -> None:
+    def __init__(
+        self, serialization_dir: str, archive: str, command: str = "", load_pretrained: bool = True
+    ) -> None:
         super().__init__()
         folder = asset(serialization_dir, "proposer", lambda draft: _copy(Path(archive), draft))
-        config = json.loads((folder / "config.json").read_bytes())
+        config = stored_config(folder)
         vocabulary = Vocabulary.from_files(folder / "vocabulary")
         params = Params(config["model"])
         remove_keys_from_params(params, ["pretrained_file", "initializer", "metrics", "decoder"])
-        with restoring():
-            model = Model.from_params(params, vocab=vocabulary, serialization_dir=str(folder))
+        model = Model.from_params(
+            params, vocab=vocabulary, serialization_dir=str(folder), load_pretrained=False
+        )
         if not isinstance(model, RegionProposer):
             raise UserError(f"{archive} is not a region_proposer. {command}")
-        if not is_restoring():
+        if load_pretrained:
             _check_fit(model, folder, Path(serialization_dir), archive)
             with opened(Path(archive)) as source:
                 model.load_state_dict(read_state_dict(get_weights_path(source)))

@@ -1,6 +1,5 @@
 """What the architectures share: the encoder, the loop over sentences, the decoder, the metrics."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -15,7 +14,7 @@ from allennlp.nn.parallel import DdpAccelerator
 from allennlp.training.metrics import Metric
 from torch import Tensor
 
-from span_ner.dataset_readers.fields import LABELS, PassageBatch, saw_only_flat
+from span_ner.dataset_readers.fields import LABELS, PassageBatch
 from span_ner.errors import UserError
 from span_ner.metrics.breakdowns import ByLabel
 from span_ner.metrics.metric_list import MetricList
@@ -31,15 +30,8 @@ from span_ner.processing.passages import Passage
 from span_ner.processing.soft_targets import sample_targets
 from span_ner.processing.supervision import Gold
 from span_ner.processing.thresholds import Threshold, override_threshold, threshold_passes
-from span_ner.storage.assets import (
-    check_manifest,
-    is_restoring,
-    restoring,
-    tuned_threshold,
-    write_manifest,
-)
-
-logger = logging.getLogger(__name__)
+from span_ner.storage.assets import format_version, tuned_threshold, write_manifest
+from span_ner.storage.migration import migrate
 
 
 class Candidates(NamedTuple):
@@ -53,7 +45,7 @@ class Candidates(NamedTuple):
 class SpanModel(Model, HasDecoder):
     """The base of every architecture. A subclass writes `score`, `compute_loss` and `decode`.
 
-    clash: the decoder's rule. `auto` is `flat` if no training entities overlap, else `nested`.
+    clash: the decoder's rule. Training settles `auto` from its data; elsewhere that is `nested`.
     threshold: the least score that an entity needs.
     cpu_bf16: train in bfloat16 on a CPU that has the instructions. All else is in fp32.
     metrics: reported beside precision, recall and F1.
@@ -63,6 +55,7 @@ class SpanModel(Model, HasDecoder):
     default_predictor = "span_ner"
     default_threshold = 0.0  # what `decode` gets where nobody has set one
     max_width: int | None = None
+    trained_flat = False  # whether no entities overlapped in its training data
     multi_label = False  # whether a span may have several labels
     learns_soft_targets = False  # otherwise each step's hard targets are sampled from them
 
@@ -81,17 +74,12 @@ class SpanModel(Model, HasDecoder):
     ) -> None:
         super().__init__(vocab, regularizer, serialization_dir, ddp_accelerator)
         self.encoder = encoder
-        self.trained_flat = saw_only_flat(vocab)
-        if clash == "auto":
-            clash = "flat" if self.trained_flat else "nested"
-            if self.trained_flat and not is_restoring():
-                logger.info("No training entities overlap, so the model will predict flat ones.")
         if not isinstance(decoder, Decoder):
-            decoder = Decoder.from_config(decoder or "greedy", clash)
+            decoder = Decoder.from_config(
+                decoder or "greedy", "nested" if clash == "auto" else clash
+            )
         self.decoder = decoder
         self.threshold = threshold
-        if threshold is None and serialization_dir is not None and is_restoring():
-            self.threshold = tuned_threshold(serialization_dir)
         self.cpu_bf16 = cpu_bf16 and torch.cpu._is_avx512_bf16_supported()
         by_index = vocab.get_index_to_token_vocabulary(LABELS)
         self.labels = [by_index[index] for index in range(len(by_index))]
@@ -102,8 +90,6 @@ class SpanModel(Model, HasDecoder):
         self._classes = {label: index + 1 for index, label in enumerate(self.labels)}
         self.f1 = SpanF1(by_label=not any(isinstance(m, ByLabel) for m in metrics or ()))
         self.named_metrics = MetricList(metrics or ())
-        if serialization_dir is not None and not is_restoring():
-            write_manifest(serialization_dir)
 
     def score(self, sentences: Sentences, targets: Tensor | None) -> Any:
         """Run the head on a group of sentences. `compute_loss` and `decode` get the result."""
@@ -234,7 +220,27 @@ class SpanModel(Model, HasDecoder):
             yield from labelled_spans(self.decode(scores, sentences, least), self.labels, floors)
 
     @classmethod
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> Any:
+        """Takes the two keys that training and loading add, so that no subclass has to.
+
+        `load_pretrained` goes to every part whose constructor has that argument.
+        """
+        trained_flat = params.pop_bool("trained_flat", False)
+        extras.setdefault("load_pretrained", params.pop_bool("load_pretrained", True))
+        model = super().from_params(params, *args, **extras)
+        model.trained_flat = trained_flat
+        if extras["load_pretrained"] and extras.get("serialization_dir"):
+            write_manifest(extras["serialization_dir"])
+        return model
+
+    @classmethod
     def _load(cls, config: Params, serialization_dir: Any, *args: Any, **kwargs: Any) -> Model:
-        check_manifest(serialization_dir)
-        with restoring():
-            return super()._load(config, serialization_dir, *args, **kwargs)
+        format_version(serialization_dir)
+        config = config.duplicate()
+        migrate(config.params, serialization_dir)
+        model = config.params["model"]
+        model["load_pretrained"] = False
+        tuned = tuned_threshold(serialization_dir)
+        if tuned is not None and model.get("threshold") is None:
+            model["threshold"] = tuned
+        return super()._load(config, serialization_dir, *args, **kwargs)

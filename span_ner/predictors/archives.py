@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from allennlp.common.checks import ConfigurationError
+from allennlp.models import Model
 from allennlp.models.archival import get_weights_path, load_archive
 
 from span_ner.dataset_readers.wrappers import passage_reader_of
@@ -14,7 +15,7 @@ from span_ner.models.span_model import SpanModel
 from span_ner.modules.devices import torch_device
 from span_ner.predictors.torch_backend import TorchBackend
 from span_ner.storage.archives import opened
-from span_ner.storage.assets import restoring
+from span_ner.storage.migration import stored_config
 
 
 def load_backend(
@@ -25,7 +26,8 @@ def load_backend(
 ) -> TorchBackend:
     device = torch_device(device)
     try:
-        with opened(path) as folder, restoring():
+        with opened(path) as folder:
+            _check_architecture(path, stored_config(folder)["model"])
             if not Path(weights_file or get_weights_path(folder)).is_file():
                 raise UserError("It has no weights: training ended before its first epoch did.")
             archive = load_archive(folder, -1, overrides, weights_file)
@@ -43,7 +45,12 @@ def load_backend(
             raise
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"{path} is damaged, or is not a model: {cause}") from error
-    if not isinstance(archive.model, SpanModel):
-        raise ForeignModelError(f"{path} is an AllenNLP model, but not one of span_ner's.")
     reader = passage_reader_of(archive.validation_dataset_reader)
     return TorchBackend(archive.model.to(device), reader)
+
+
+def _check_architecture(path: Path, model: str | dict[str, Any]) -> None:
+    """Before anything is built: only a `SpanModel` tells its parts to fetch nothing."""
+    architecture, _ = Model.resolve_class_name(model if isinstance(model, str) else model["type"])
+    if not issubclass(architecture, SpanModel):
+        raise ForeignModelError(f"{path} is an AllenNLP model, but not one of span_ner's.")

@@ -19,9 +19,8 @@ def add_soft_targets(
     passages: Sequence[Passage],
     golds: Sequence[Gold],
     flat: bool = False,
-    nested: bool = False,
 ) -> None:
-    """Give each of a document's `golds` its `SoftTargets`, with these `weights` and `nested`.
+    """Give each of a document's `golds` its `SoftTargets`, with these `weights`.
 
     A span is widened to the student's words, and lost if it then crosses a sentence's end.
     Where a teacher alone speaks for a label, it gives way to a marked entity on the same words,
@@ -29,7 +28,7 @@ def add_soft_targets(
     """
     rows = []
     for passage, gold in zip(passages, golds, strict=True):
-        gold.soft_targets = soft = SoftTargets(dict(weights), nested=nested)
+        gold.soft_targets = soft = SoftTargets(dict(weights))
         rows += [(segment, gold, soft) for segment in passage.segments]
     starts, ends = ([getattr(row[0], side) for row in rows] for side in ("start", "end"))
     for (start, end, label), probability in _on_words(spans, units).items():
@@ -61,20 +60,6 @@ def sample_targets(
             sampled.append(((start, end), label))
         draws[start, end] -= probability
     return sampled
-
-
-def count_overlaps(gold: Gold) -> int:
-    """How many marked entities overlap a likely one that the teacher alone speaks for."""
-    if gold.soft_targets is None:
-        return 0
-    return sum(
-        any(
-            start < b and a < end and probability >= 0.5 and not gold.annotates(label)
-            for start, end, label, probability in gold.soft_targets.spans.get(sentence, ())
-        )
-        for sentence, marked in gold.targets.items()
-        for a, b in marked
-    )
 
 
 def _on_words(

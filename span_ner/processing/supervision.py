@@ -23,12 +23,10 @@ class SoftTargets:
 
     `weights` maps each label that they teach to their weight in its targets, from 0 to 1.
     `spans` maps a sentence's first word to its (start, end, label, probability times that weight).
-    `nested` says that the entities to be learned may overlap.
     """
 
     weights: dict[str, float]
     spans: dict[int, list[tuple[int, int, str, float]]] = field(default_factory=dict)
-    nested: bool = False
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from typing import Any
 from span_ner.common.scratch import scratch_folder
 from span_ner.errors import ForeignModelError, UserError
 from span_ner.formats.files.archives import unpack
-from span_ner.storage.assets import asset_path, check_manifest
+from span_ner.storage.assets import asset_path, format_version
 from span_ner.storage.stock_transformers import (
     PACKED_KEYS,
     asset_name,
@@ -22,7 +22,13 @@ from span_ner.storage.stock_transformers import (
 
 # AllenNLP's components that load, download or write whatever their config names.
 _OUTWARD_TYPES = re.compile(r"spacy|elmo|pretrained|from_archive|bert_pooler|^t5|^allennlp\.")
-_OUTWARD_KEYS = {"_pretrained", "cache_directory", "weights_file_path", "transformer_kwargs"}
+_OUTWARD_KEYS = {
+    "load_pretrained",
+    "_pretrained",
+    "cache_directory",
+    "weights_file_path",
+    "transformer_kwargs",
+}
 # Names and paths that the run's assets stand in for.
 _FREE_TEXT = {"encoder", "model_name", "path", "archive", "command"}
 _BUILT_ON_LOADING = ("model", "dataset_reader", "validation_dataset_reader")
@@ -61,7 +67,7 @@ def _checked(folder: Path, is_proposer: bool = False) -> Path:
         raise UserError("It is not a model: its config.json describes none.")
     if not (folder / "assets").exists() and '"span_ner"' not in json.dumps(config):
         raise ForeignModelError("This is an AllenNLP model, but not one of span_ner's.")
-    check_manifest(folder)
+    format_version(folder)
     if not os.environ.get("SPAN_NER_TRUST_MODEL"):
         if not is_proposer:  # its config is built as it stands
             _drop_unused(config["model"])

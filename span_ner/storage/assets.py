@@ -1,34 +1,16 @@
 """The `assets` folder of a run: what an archive needs beside its weights to load offline."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 from pathlib import Path
 
 from span_ner.common.outputs import atomic_write
 from span_ner.common.scratch import process_folder, scratch_folder
 from span_ner.errors import UserError
 
-FORMAT_VERSION = 1
-MANIFEST = "assets/span_ner.json"
+FORMAT_VERSION = 2
+MANIFEST = "assets/span_ner.json"  # written once the model is built, and so has its assets
 THRESHOLD = "assets/threshold.json"  # only if the run tuned one
-
-_restoring = ContextVar("restoring", default=False)
-
-
-def is_restoring() -> bool:
-    """Whether components are being built to take stored weights, and so must fetch nothing."""
-    return _restoring.get()
-
-
-@contextmanager
-def restoring() -> Iterator[None]:
-    token = _restoring.set(True)
-    try:
-        yield
-    finally:
-        _restoring.reset(token)
 
 
 def asset_path(serialization_dir: str | Path | None, name: str) -> Path:
@@ -37,10 +19,10 @@ def asset_path(serialization_dir: str | Path | None, name: str) -> Path:
 
 
 def asset(serialization_dir: str | Path | None, name: str, make: Callable[[Path], None]) -> Path:
-    """The folder `assets/<name>`. In a new run, `make` fills it first."""
+    """The folder `assets/<name>`. In a new run, `make` fills it. A stored model fetches nothing."""
     folder = asset_path(serialization_dir, name)
     if not folder.is_dir():
-        if is_restoring():
+        if has_manifest(serialization_dir):
             raise UserError(f"The model is damaged: it has no assets/{name}. Copy it again.")
         make_folder(folder, make)
     return folder
@@ -59,6 +41,10 @@ def make_folder(folder: Path, make: Callable[[Path], None]) -> None:
                 raise
 
 
+def has_manifest(serialization_dir: str | Path | None) -> bool:
+    return serialization_dir is not None and Path(serialization_dir, MANIFEST).is_file()
+
+
 def write_manifest(serialization_dir: str | Path) -> None:
     with atomic_write(Path(serialization_dir, MANIFEST)) as file:
         json.dump({"format_version": FORMAT_VERSION}, file)
@@ -74,7 +60,8 @@ def tuned_threshold(serialization_dir: str | Path) -> float | None:
     return float(json.loads(path.read_bytes())["threshold"]) if path.exists() else None
 
 
-def check_manifest(serialization_dir: str | Path) -> None:
+def format_version(serialization_dir: str | Path) -> int:
+    """That of a stored model. One that this release cannot read is an error."""
     try:
         version = int(json.loads(Path(serialization_dir, MANIFEST).read_bytes())["format_version"])
     except (OSError, ValueError, KeyError, TypeError) as error:
@@ -86,3 +73,4 @@ def check_manifest(serialization_dir: str | Path) -> None:
             f"The model has format version {version}, and this span_ner reads up to "
             f"{FORMAT_VERSION}. Upgrade span_ner."
         )
+    return version

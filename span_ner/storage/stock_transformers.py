@@ -41,6 +41,11 @@ def passage_readers(config: Config) -> list[Config]:
     return [reader for key in keys for reader in _unwrapped(config.get(key))]
 
 
+def is_passage_reader(reader: Config) -> bool:
+    """Ours, or a subclass of it that takes its place in a template."""
+    return reader.get("type") == "span_ner" or "passage_pieces" in reader
+
+
 def encoder_name(config: Config) -> str | None:
     """The transformer that an experiment names, in its reader or in an indexer."""
     names = [reader.get("encoder") for reader in passage_readers(config)]
@@ -82,7 +87,7 @@ def _mismatched(components: Any) -> list[Config]:
 def _unwrapped(reader: Any) -> list[Config]:
     if not isinstance(reader, dict):
         return []
-    if reader.get("type") == "span_ner":
+    if is_passage_reader(reader):
         return [reader]
     inner = [reader.get("base_reader"), *section(reader, "readers").values()]
     return [found for each in inner for found in _unwrapped(each)]

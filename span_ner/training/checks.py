@@ -1,5 +1,6 @@
 """Checks of a config that are cheap, and that AllenNLP would make late or never."""
 
+import json
 import logging
 from typing import Any
 
@@ -14,13 +15,19 @@ logger = logging.getLogger(__name__)
 
 def check_config(config: dict[str, Any]) -> None:
     check_devices(config)
+    check_parts(config)
+    if passage_readers(config) and config.get("distributed"):
+        _check_sharing(config)
+
+
+def check_parts(config: dict[str, Any]) -> None:
+    """The readers, the loaders and the model must fit each other."""
     is_taught = section(config, "data_loader").get("type") == "taught"
     if is_taught and not config.get("validation_data_loader"):
         raise UserError("Give a validation_data_loader, or the dev data would be taught too.")
     if readers := passage_readers(config):
         _check_indexers(config, readers)
-        if config.get("distributed"):
-            _check_sharing(config)
+        _check_encoders(config, readers)
 
 
 def check_devices(config: dict[str, Any]) -> None:
@@ -40,6 +47,19 @@ def drop_gpu_settings(config: dict[str, Any]) -> None:
     if not torch.cuda.is_available() or trainer.get("cuda_device") == -1:
         trainer.pop("use_amp", None)
         section(config, "data_loader", "batch_sampler").pop("gpu_batch_pieces", None)
+
+
+def _check_encoders(config: dict[str, Any], readers: list[dict[str, Any]]) -> None:
+    names = [reader.get("encoder") for reader in readers]
+    embedder = section(config, "model", "encoder", "passage_embedder")
+    if embedder.get("type") in ("fine_tuned", "frozen") and "model_name" in embedder:
+        names.append(embedder["model_name"])
+    if any(name != names[-1] for name in names):
+        raise UserError(
+            "The model reads the word pieces that the dataset reader makes, so every reader's "
+            "encoder must be the model's model_name. "
+            f"Only some of them are {json.dumps(names[-1])}."
+        )
 
 
 def _check_indexers(config: dict[str, Any], readers: list[dict[str, Any]]) -> None:

@@ -1,6 +1,5 @@
 """Training that starts from an earlier model, on new data that may have new labels."""
 
-import copy
 import json
 import logging
 import re
@@ -19,7 +18,8 @@ from span_ner.modules.embedders.frozen_weights import read_frozen_weights
 from span_ner.modules.embedders.pretrained import same_tokenizer
 from span_ner.storage.archives import opened
 from span_ner.storage.hub import find_model
-from span_ner.storage.stock_transformers import encoder_name
+from span_ner.storage.migration import stored_config
+from span_ner.storage.stock_transformers import encoder_name, section
 
 logger = logging.getLogger(__name__)
 
@@ -47,14 +47,13 @@ def earlier_model(config: dict[str, Any]) -> tuple[str | None, bool]:
     return named["archive"], named.get("keep_labels", True)
 
 
-def with_earlier_layers(config: dict[str, Any]) -> dict[str, Any]:
-    """The config with its initial model's grid and BiLSTM, which recipes may have changed since."""
+def keep_earlier_layers(config: dict[str, Any]) -> None:
+    """Give the config its initial model's grid and BiLSTM, which recipes may have changed since."""
     archive, _ = earlier_model(config)
     if not archive or not (_scorer(config) or _lstm(config)):
-        return config
+        return
     with opened(find_model(archive)) as folder:
-        earlier = json.loads((folder / "config.json").read_bytes())
-    config = copy.deepcopy(config)
+        earlier = stored_config(folder)
     old, new = _scorer(earlier), _scorer(config)
     if old and new and old.get("grid") != new.get("grid"):
         logger.warning(
@@ -69,7 +68,6 @@ def with_earlier_layers(config: dict[str, Any]) -> dict[str, Any]:
         if old and new and (value := old.get(key, False)) != new.get(key, False):
             logger.warning(f"{key} is that of the earlier model: {json.dumps(value)}.")
             new[key] = value
-    return config
 
 
 def _scorer(config: dict[str, Any]) -> dict[str, Any] | None:
@@ -82,10 +80,8 @@ def _lstm(config: dict[str, Any]) -> dict[str, Any] | None:
 
 def _part(config: dict[str, Any], kind: str, *keys: str) -> dict[str, Any] | None:
     """What the config's model holds under `keys`, if its type is `kind`."""
-    part: Any = config
-    for key in ("model", *keys):
-        part = part.get(key) if isinstance(part, dict) else None
-    return part if isinstance(part, dict) and part.get("type") == kind else None
+    part = section(config, "model", *keys)
+    return part if part.get("type") == kind else None
 
 
 def copy_weights(archive: str, model: Model, run: Path) -> None:
@@ -93,7 +89,7 @@ def copy_weights(archive: str, model: Model, run: Path) -> None:
     with opened(find_model(archive)) as folder:
         old = {_TRANSFORMER + name: t.clone() for name, t in read_frozen_weights(folder).items()}
         old |= read_state_dict(get_weights_path(folder))
-        config = json.loads((folder / "config.json").read_bytes())
+        config = stored_config(folder)
         fits = same_tokenizer(folder, run)
     # Not the state dict, which leaves out a frozen transformer.
     new = dict(model.named_parameters(remove_duplicate=False))

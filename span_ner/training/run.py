@@ -69,15 +69,14 @@ def _train_in(
 ) -> None:
     """Go on with the run in `folder`, or begin one if it is empty."""
     from span_ner.training.checks import check_config
-    from span_ner.training.continuation import with_earlier_layers
     from span_ner.training.loop import run_loop
+    from span_ner.training.settling import settle
 
     import_components(include_package)
     check_config(config)
     recover = (folder / CONFIG).exists()
-    config = with_earlier_layers(config)
     if recover:
-        config = config_to_recover(config, folder)
+        config = config_to_recover(settle(config, folder), folder)
     record_inputs(config, folder)
     run_loop(config, folder, recover=recover, include_package=list(include_package), **options)
 

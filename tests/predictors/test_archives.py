@@ -130,6 +130,7 @@ def test_an_encoders_own_code_is_not_run(tampered, tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
+        merged("model", "encoder", "passage_embedder", load_pretrained=True),
         merged("model", type="from_archive", archive_file="other.tar.gz"),
         merged("model", "scorer", _pretrained={"archive_file": "other.tar.gz"}),
         merged("dataset_reader", token_indexers={"a": {"type": "pretrained_transformer"}}),
@@ -143,7 +144,7 @@ def test_components_that_load_other_things_are_refused(tampered, change):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"assets/span_ner.json": b'{"format_version": 2}'}, "version 2.*Upgrade"),
+        ({"assets/span_ner.json": b'{"format_version": 99}'}, "version 99.*Upgrade"),
         ({"assets/span_ner.json": None}, "damaged"),
         ({"assets/encoder/tokenizer.json": b"{"}, "damaged"),
         ({"assets/encoder/tokenizer.json": None, "assets/encoder/config.json": None}, "damaged"),

@@ -80,7 +80,6 @@ def test_a_run_of_the_first_release_recovers_though_the_recipe_has_changed(
     record = json.loads((run / "run.json").read_text())
     del record["recipes"]
     (run / "run.json").write_text(json.dumps(record))
-    (run / "assets/encoder/source").unlink()
     assert train("--recover", "--set=train_data=corpus:sample/dev") == 1
     assert train("--recover", changed) == 0
     assert "Yours differs in trainer.grad_norm" in capfd.readouterr().err

@@ -7,11 +7,13 @@ import pytest
 
 import span_ner
 from span_ner.commands.main import main
+from span_ner.training.configs import load_config
 from tests.paths import CONFIGS, ROOT
 
 DEMO = ROOT / "fixtures" / "demo.txt"
 RECIPES = sorted(str(path.relative_to(CONFIGS)) for path in CONFIGS.rglob("*.jsonnet"))
 RELEASED_CONFIGS = ROOT / "fixtures" / "released" / "training_config.tar.gz"
+CONFIGS_OF_0DA840C = RELEASED_CONFIGS.with_name("training_config_0da840c.tar.gz")
 with tarfile.open(RELEASED_CONFIGS) as archive:
     RELEASED = [name.partition("/")[2] for name in archive.getnames() if name.endswith(".jsonnet")]
 
@@ -30,6 +32,34 @@ def test_every_released_config_still_does(recipe, tiny_flags, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     shutil.unpack_archive(RELEASED_CONFIGS, filter="data")
     assert_trains_and_tags(tmp_path / "training_config", recipe, tiny_flags, tmp_path)
+
+
+@pytest.mark.parametrize("recipe", ["custom", "biaffine_genia", "two_stage_ace", "distilled"])
+def test_the_configs_of_0da840c_do_too(recipe, tiny_flags, trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(CONFIGS_OF_0DA840C, filter="data")
+    if recipe == "distilled":
+        tiny_flags = [*tiny_flags, f"--set=teacher={trained()}", "--set=encoder_layers=1"]
+    assert_trains_and_tags(tmp_path / "training_config", f"{recipe}.jsonnet", tiny_flags, tmp_path)
+
+
+def test_a_recipe_of_0da840c_means_the_same_on_todays_templates(tmp_path):
+    shutil.unpack_archive(CONFIGS_OF_0DA840C, tmp_path, filter="data")
+    home = tmp_path / "training_config"
+    names = ["custom", "cpu/custom", "biaffine_genia", "two_stage_ace", "distilled_conll2003"]
+    then = [load_config(home / f"{name}.jsonnet") for name in names]
+    shutil.rmtree(home / "templates")
+    for name, old in zip(names, then, strict=True):
+        assert_holds(load_config(home / f"{name}.jsonnet"), old)
+
+
+def assert_holds(new, old):
+    """A config may spell out more than it did."""
+    for key, value in old.items():
+        if isinstance(value, dict):
+            assert_holds(new[key], value)
+        else:
+            assert new[key] == value, key
 
 
 def assert_trains_and_tags(configs, recipe, flags, tmp_path):

@@ -7,7 +7,7 @@ import torch
 from allennlp.common.saving import save_state
 from torch import Tensor, nn
 
-from span_ner.storage.assets import asset, asset_path, is_restoring
+from span_ner.storage.assets import asset_path, make_folder
 
 _ASSET, _FILE = "frozen", "weights.th"
 
@@ -24,13 +24,15 @@ class FrozenWeights:
     The asset is written with the first checkpoint, as an initializer may change the weights.
     """
 
-    def __init__(self, owner: nn.Module, serialization_dir: str | None) -> None:
+    def __init__(
+        self, owner: nn.Module, serialization_dir: str | None, is_pretrained: bool
+    ) -> None:
         self.serialization_dir = serialization_dir
         stored = read_frozen_weights(serialization_dir) if serialization_dir else {}
         self.is_stored = bool(stored)
         if stored:
             owner.get_submodule("transformer").load_state_dict(stored)
-        if stored or (serialization_dir and not is_restoring()):
+        if stored or (serialization_dir and is_pretrained):
             owner._register_state_dict_hook(self._leave_out)
             owner.register_load_state_dict_pre_hook(self._fill_in)
 
@@ -39,9 +41,8 @@ class FrozenWeights:
         names = [name for name in state if name.startswith(prefix)]
         weights = {name.removeprefix(prefix): state.pop(name) for name in names}
         if not self.is_stored:
-            asset(
-                self.serialization_dir, _ASSET, lambda folder: save_state(weights, folder / _FILE)
-            )
+            folder = asset_path(self.serialization_dir, _ASSET)
+            make_folder(folder, lambda draft: save_state(weights, draft / _FILE))
             self.is_stored = True
 
     def _fill_in(self, owner: nn.Module, state: dict[str, Tensor], prefix: str, *_: Any) -> None:

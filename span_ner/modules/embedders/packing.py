@@ -19,7 +19,7 @@ from span_ner.modules.embedders.fetching import (
     save_encoder_files,
 )
 from span_ner.modules.embedders.pretrained import encoder_window, stored_config
-from span_ner.storage.assets import asset, asset_path, is_restoring
+from span_ner.storage.assets import asset, asset_path, has_manifest
 from span_ner.storage.stock_transformers import (
     PACKED_KEYS,
     Config,
@@ -45,7 +45,7 @@ class PacksTransformers(FromParams):
                 if files := _pack(indexer, run):
                     _read_from(files, indexer, temporary)
             for embedder in stock_embedders(config):
-                if (files := _pack(embedder, run)) and is_restoring():
+                if (files := _pack(embedder, run)) and not extras.get("load_pretrained", True):
                     _read_from(files, embedder, temporary)
                     embedder["load_weights"] = False
             try:
@@ -59,7 +59,7 @@ def _pack(component: Config, run: str | None) -> Path | None:
     if not is_packable(component):
         return None
     name = component["model_name"]
-    if is_restoring() and not asset_path(run, asset_name(component)).is_dir():
+    if has_manifest(run) and not asset_path(run, asset_name(component)).is_dir():
         return None
 
     def fill(folder: Path) -> None:

@@ -18,7 +18,6 @@ from span_ner.modules.embedders.int8_layers import ROUNDING, Int8Layers, can_use
 from span_ner.modules.embedders.pretrained import load_transformer, mask_piece
 from span_ner.modules.embedders.vector_cache import VectorCache
 from span_ner.processing.pieces import NUM_SHAPES, SHAPES_WITH_CAPITALS
-from span_ner.storage.assets import is_restoring
 
 
 class PassageEmbedder(nn.Module, Registrable):
@@ -36,7 +35,8 @@ class TransformerEmbedder(PassageEmbedder):
     """Embeds words with a pretrained transformer.
 
     `pooling` is `first` (a word's first piece) or `first_last` (that beside its last piece).
-    `depth` keeps only so many of its layers, the lowest.
+    `depth` keeps only so many of its layers, the lowest. `load_pretrained` is no key of the
+    config: a stored model is built with it false, as its own weights follow.
     """
 
     def __init__(
@@ -46,11 +46,14 @@ class TransformerEmbedder(PassageEmbedder):
         pooling: str,
         attention_dropout: float | None = None,
         depth: int | None = None,
+        load_pretrained: bool = True,
     ) -> None:
         super().__init__()
         if pooling not in ("first", "first_last"):
             raise UserError(f"pooling is {pooling!r}; choose first or first_last.")
-        self.transformer = load_transformer(model_name, serialization_dir, attention_dropout, depth)
+        self.transformer = load_transformer(
+            model_name, serialization_dir, attention_dropout, depth, load_pretrained
+        )
         self.pooled_pieces = [f"{which}_pieces" for which in pooling.split("_")]
 
     def get_output_dim(self) -> int:
@@ -88,8 +91,11 @@ class FineTunedEmbedder(TransformerEmbedder):
         attention_dropout: float | None = None,
         depth: int | None = None,
         name_dropout: float = 0.0,
+        load_pretrained: bool = True,
     ) -> None:
-        super().__init__(serialization_dir, model_name, pooling, attention_dropout, depth)
+        super().__init__(
+            serialization_dir, model_name, pooling, attention_dropout, depth, load_pretrained
+        )
         if not 0 <= name_dropout < 1:
             raise UserError(f"name_dropout is {name_dropout}; choose from 0 to below 1.")
         self.name_dropout = name_dropout
@@ -144,13 +150,14 @@ class FrozenEmbedder(TransformerEmbedder):
         cache: bool = True,
         cpu_int8: bool = False,
         depth: int | None = None,
+        load_pretrained: bool = True,
     ) -> None:
-        super().__init__(serialization_dir, model_name, pooling, depth=depth)
+        super().__init__(serialization_dir, model_name, pooling, None, depth, load_pretrained)
         self.transformer.requires_grad_(False).eval()
         self.layers = min(layers, self.transformer.config.num_hidden_layers)
         self.mix = ScalarMix(self.layers)
-        self.frozen_weights = FrozenWeights(self, serialization_dir)
-        self.has_cache = cache and not is_restoring()
+        self.frozen_weights = FrozenWeights(self, serialization_dir, load_pretrained)
+        self.has_cache = cache and load_pretrained
         self.cpu_int8 = cpu_int8 and self.has_cache and can_use_int8()
         self._int8_layers: Int8Layers | None = None
 
@@ -173,8 +180,8 @@ class FrozenEmbedder(TransformerEmbedder):
             return self.mix(layers.unbind(dim=2))
         # The mix is linear, so this is the same, in one pass over the layers.
         with torch.autocast(layers.device.type, enabled=False):
-            shares = self.mix(torch.eye(self.layers, device=layers.device).unbind())
-            return (shares @ layers.movedim(2, 0).flatten(1)).view_as(layers[:, :, 0])
+            weights = self.mix(torch.eye(self.layers, device=layers.device).unbind())
+            return (weights @ layers.movedim(2, 0).flatten(1)).view_as(layers[:, :, 0])
 
     def _encode(self, batch: PassageBatch) -> Tensor:
         """(passages, words, layers, output_dim)"""

@@ -10,9 +10,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from span_ner.common.scratch import process_folder
 from span_ner.errors import UserError
 from span_ner.modules.embedders.fetching import fetch_config, fetching, save_encoder_files
-from span_ner.storage.assets import asset, is_restoring
+from span_ner.storage.assets import asset
 
-_SOURCE = "source"  # a digest of the name that the files came from; earlier runs have none
+# The lists in a transformer's config that are as long as its layers only by chance.
+_OTHER_LISTS = ("architectures", "eos_token_id", "pos_att_type")
 
 
 def encoder_files(name: str | None, serialization_dir: str | None) -> Path:
@@ -20,23 +21,16 @@ def encoder_files(name: str | None, serialization_dir: str | None) -> Path:
 
     With no name, the tokenizer makes one piece of each word.
     """
-    source = hashlib.sha256(ascii(name).encode()).hexdigest()
 
     def fill(folder: Path) -> None:
         if name is None:
             _save_word_tokenizer(folder)
         else:
             save_encoder_files(name, folder, fetch_config(name))
-        (folder / _SOURCE).write_text(source)
 
-    folder = asset(serialization_dir or process_folder() / source, "encoder", fill)
-    recorded = folder / _SOURCE
-    if not is_restoring() and recorded.exists() and recorded.read_text() != source:
-        raise UserError(
-            "The model reads the word pieces that the dataset reader makes, so every reader's "
-            f"encoder must be the model's model_name. Only some of them are {json.dumps(name)}."
-        )
-    return folder
+    # With no run, a process may see several encoders.
+    home = serialization_dir or process_folder() / hashlib.sha256(ascii(name).encode()).hexdigest()
+    return asset(home, "encoder", fill)
 
 
 def encoder_window(folder: Path) -> int:
@@ -69,8 +63,9 @@ def load_transformer(
     serialization_dir: str | None,
     attention_dropout: float | None = None,
     depth: int | None = None,
+    load_pretrained: bool = True,
 ) -> Any:
-    """With its pretrained weights in a new run; with none when stored weights will follow."""
+    """Without `load_pretrained` its weights are random, for stored ones to replace."""
     import torch
     from transformers import AutoModel
 
@@ -81,7 +76,7 @@ def load_transformer(
     if depth is not None:
         _keep_layers(name, config, depth)
     options = {"dtype": torch.float32, "trust_remote_code": False}
-    if is_restoring():
+    if not load_pretrained:
         return _encoder_of(AutoModel.from_config(config, **options))
     with fetching(name) as source:
         whole, report = AutoModel.from_pretrained(
@@ -114,8 +109,10 @@ def _keep_layers(name: str, config: Any, depth: int) -> None:
     if not 1 <= depth <= config.num_hidden_layers:
         layers = config.num_hidden_layers
         raise UserError(f"The encoder {name!r} has {layers} layers, so it cannot keep {depth}.")
-    if getattr(config, "layer_types", None):
-        config.layer_types = config.layer_types[:depth]
+    for key, value in list(vars(config).items()):  # such as Longformer's attention_window
+        is_per_layer = isinstance(value, list | tuple) and len(value) == config.num_hidden_layers
+        if is_per_layer and key not in _OTHER_LISTS:
+            setattr(config, key, value[:depth])
     config.num_hidden_layers = depth
 
 

@@ -46,9 +46,8 @@ class Ensemble:
             taught = [(e, self._label_weights(e.golds[0])) for e in chunk if e.golds]
             taught = [(example, weights) for example, weights in taught if weights]
             for (example, weights), spans in zip(taught, self._spans(taught), strict=True):
-                nested = any(t.nested for t, labels in self.members if labels & weights.keys())
                 units, passages = example.units, example.passages
-                add_soft_targets(spans, weights, units, passages, example.golds, self.flat, nested)
+                add_soft_targets(spans, weights, units, passages, example.golds, self.flat)
             yield from chunk
 
     def _label_weights(self, gold: Gold) -> dict[str, float]:

@@ -10,17 +10,13 @@ from allennlp.data.data_loaders import MultiProcessDataLoader
 
 from span_ner.dataset_readers.passage_reader import Example, PassageReader
 from span_ner.errors import UserError
-from span_ner.processing.soft_targets import count_overlaps
 from span_ner.processing.supervision import Gold
-from span_ner.storage.word_rules import store_piece_spans
 from span_ner.training.distillation.ensemble import Ensemble
 from span_ner.training.distillation.teacher import Teacher
 from span_ner.training.distillation.unlabelled import UnlabelledText
 from span_ner.training.sampler import PassageSampler
 
 logger = logging.getLogger(__name__)
-
-NESTED_FRACTION = 0.2  # if more of the marked entities overlap a taught one, that is no mistake
 
 
 @DataLoader.register("taught")
@@ -66,8 +62,6 @@ class DistillationLoader(MultiProcessDataLoader):
         members = [Teacher(name, teacher_device, teacher_int8) for name in teachers or ()]
         earlier = Teacher(earlier_model, teacher_device) if earlier_model else None
         ensemble = Ensemble(members, teacher_weight, earlier, reader.flat)
-        if reader.is_undecided and any(t.backend.builder.settings.piece_spans for t in members):
-            store_piece_spans(reader.run_folder, True)
 
         examples = list(reader.read_examples(data_path))
         golds = [gold for example in examples for gold in example.golds]
@@ -76,7 +70,6 @@ class DistillationLoader(MultiProcessDataLoader):
             _say_who_teaches(self.unmarked_labels, members)
         self.unlabelled: UnlabelledText | None = None
         self._gold = _instances(reader, list(ensemble.with_soft_targets(examples)))
-        _allow_nesting(golds)
         if unlabelled_data:
             options = unlabelled_options or {}
             self.unlabelled = UnlabelledText(
@@ -161,13 +154,3 @@ def _say_who_teaches(labels: list[str], teachers: list[Teacher]) -> None:
             f"The new data never marks {', '.join(kept)}. They are kept, with the earlier model as "
             "their teacher. To unlearn them, set keep_labels=false."
         )
-
-
-def _allow_nesting(golds: Sequence[Gold]) -> None:
-    """A new label may lie inside the old ones, though neither's data has any overlap."""
-    overlaps, marked = sum(map(count_overlaps, golds)), sum(len(g.entities) for g in golds)
-    if overlaps > NESTED_FRACTION * marked:
-        logger.info(f"{overlaps:,} of {marked:,} entities overlap a teacher's, so they may nest.")
-        for gold in golds:
-            if gold.soft_targets:
-                gold.soft_targets.nested = True

@@ -111,3 +111,14 @@ def test_an_encoder_that_cannot_work_says_why(damage, message, encoder, train):
     damage(encoder)
     status, messages = train()
     assert status == 1 and message in messages
+
+
+def test_encoder_layers_shortens_the_lists_that_have_an_entry_a_layer(encoder, train, tmp_path):
+    sizes = {"hidden_size": 12, "num_attention_heads": 2, "intermediate_size": 16}
+    replace_model(encoder, "longformer", num_hidden_layers=3, attention_window=[4, 8, 16], **sizes)
+    status, messages = train("--set=encoder_layers=2")
+    assert status == 0, messages
+    tagger = span_ner.load(tmp_path / "run/model.tar.gz")
+    transformer = tagger.backend.model.encoder.passage_embedder.transformer
+    assert (len(transformer.encoder.layer), transformer.config.attention_window) == (2, [4, 8])
+    assert tagger.tag(TEXT, threshold=0).entities

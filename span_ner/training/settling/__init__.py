@@ -1,0 +1,74 @@
+"""Decides once, before training, all that a config leaves to the data.
+
+The result is the config that is stored. So no part decides for itself, and distributed workers, a
+recovered run and a loaded model all agree. A new decision is one more step in `_STEPS`.
+"""
+
+import copy
+import json
+from pathlib import Path
+from typing import Any
+
+from span_ner.common.outputs import atomic_write
+from span_ner.processing.words import NEWEST_WORD_RULES
+from span_ner.storage.migration import stored_config
+from span_ner.storage.stock_transformers import Config, passage_readers, section
+from span_ner.training.continuation import keep_earlier_layers
+from span_ner.training.settling.flatness import settle_flatness
+from span_ner.training.settling.piece_spans import settle_piece_spans
+from span_ner.training.settling.training_data import TrainingData
+
+_STEPS = (settle_piece_spans, settle_flatness)  # each changes the config in place
+
+
+def settle(config: Config, recovering: Path | None = None) -> Config:
+    """The config with a value for each `auto`, and with `word_rules` and `trained_flat`.
+
+    `recovering` is the folder of a run that goes on. Its decisions stand.
+    """
+    config = copy.deepcopy(config)
+    keep_earlier_layers(config)
+    if not passage_readers(config):
+        return config
+    if recovering is None or not (recovering / "config.json").is_file():
+        _decide(config)
+    else:
+        _take_decisions(config, _settled_run(recovering))
+    return config
+
+
+def _decide(config: Config) -> None:
+    for reader in passage_readers(config):
+        if reader.get("word_rules") is None:
+            reader["word_rules"] = NEWEST_WORD_RULES
+    data = TrainingData(config)
+    for step in _STEPS:
+        step(config, data)
+
+
+def _settled_run(folder: Path) -> Config:
+    """Its config. One of an earlier release is rewritten, as AllenNLP compares with the file."""
+    stored = stored_config(folder)
+    if "trained_flat" not in section(stored, "model"):  # it stopped before it had a model
+        _decide(stored)
+    if stored != json.loads((folder / "config.json").read_bytes()):
+        with atomic_write(folder / "config.json") as file:
+            json.dump(stored, file, indent=4)
+    return stored
+
+
+def _take_decisions(config: Config, stored: Config) -> None:
+    for reader, earlier in zip(passage_readers(config), passage_readers(stored), strict=False):
+        if reader.get("word_rules") is None:
+            reader["word_rules"] = earlier["word_rules"]
+    if "trained_flat" in section(stored, "model"):
+        section(config, "model")["trained_flat"] = stored["model"]["trained_flat"]
+    _fill_autos(config, stored)
+
+
+def _fill_autos(part: Any, stored: Any) -> None:
+    for key in section(part).keys() & section(stored).keys():
+        if part[key] == "auto":
+            part[key] = stored[key]
+        else:
+            _fill_autos(part[key], stored[key])
