@@ -1,6 +1,10 @@
 """MODEL -> Tagger."""
 
+import json
+import os
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +14,8 @@ from span_ner.errors import UserError
 from span_ner.processing.thresholds import Threshold
 from span_ner.runtime.folder import is_exported
 from span_ner.storage.hub import find_model
-from span_ner.tagger import Tagger
+from span_ner.storage.snapshot import Snapshot
+from span_ner.tagger import Backend, Tagger
 
 
 def load(
@@ -31,6 +36,21 @@ def load(
     `Tagger`.
     """
     path = find_model(model)
+    files, weights = Snapshot.of(path), Snapshot.of(Path(weights_file)) if weights_file else None
+    backend = _load_backend(path, device, include_package, overrides, weights_file)
+    tagger = Tagger(backend, threshold, flat, batch_size, line_breaks)
+    changes = json.dumps(overrides) if overrides and isinstance(overrides, dict) else overrides
+    tagger.stored = _StoredModel(files, device, tuple(include_package), str(changes or ""), weights)
+    return tagger
+
+
+def _load_backend(
+    path: Path,
+    device: str | int | None,
+    include_package: Sequence[str],
+    overrides: str | dict[str, Any],
+    weights_file: str | None,
+) -> Backend:
     if is_exported(path):
         from span_ner.runtime.backend import OnnxBackend
 
@@ -39,15 +59,34 @@ def load(
                 f"{path} is exported, so its config and weights are fixed. "
                 "Give --overrides or --weights-file to allennlp export."
             )
-        backend = OnnxBackend(path, device, include_package)
-        return Tagger(backend, threshold, flat, batch_size, line_breaks)
+        return OnnxBackend(path, device, include_package)
 
     require_full_install(f"{path} is not exported, and so")
     from span_ner.predictors.archives import load_backend
 
     import_components(include_package)
-    stored = load_backend(path, device, overrides, weights_file)
-    return Tagger(stored, threshold, flat, batch_size, line_breaks)
+    return load_backend(path, device, overrides, weights_file)
+
+
+@dataclass(unsafe_hash=True)
+class _StoredModel:
+    files: Snapshot
+    device: str | int | None
+    include_package: tuple[str, ...]
+    overrides: str
+    weights: Snapshot | None
+
+    def backend(self) -> Backend:
+        return _shared_backend(self, os.getpid())
+
+
+@lru_cache(maxsize=4)
+def _shared_backend(model: _StoredModel, process: int) -> Backend:
+    """A worker that is sent one tagger with each of its tasks loads it once."""
+    weights = str(model.weights.path) if model.weights else None
+    return _load_backend(
+        model.files.path, model.device, model.include_package, model.overrides, weights
+    )
 
 
 def import_components(include_package: Sequence[str] = ()) -> None:

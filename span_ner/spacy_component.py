@@ -5,15 +5,15 @@ spaCy imports this file for every pipeline that it makes, so the model's code is
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import filter_spans, minibatch
 
-from span_ner.document import Document, Entity, Sentence, outermost
+from span_ner.document import Document, Entity, Sentence
 from span_ner.errors import UserError
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class SpanNerComponent:
     """Puts all entities in `doc.spans[spans_key]`, and the outermost in `doc.ents`.
 
-    `load_options` are those of `span_ner.load`.
+    An earlier component's entities are kept. `load_options` are those of `span_ner.load`.
     """
 
     def __init__(
@@ -36,17 +36,31 @@ class SpanNerComponent:
     ) -> None:
         self.model, self.load_options = model, load_options
         self.spans_key, self.set_ents, self.line_breaks = spans_key, set_ents, line_breaks
-        self.labels = tuple(self.tagger.labels)  # a wrong model fails here, not at the first text
+        self._tagger: Tagger | None = None
 
-    @cached_property
+    @property
     def tagger(self) -> "Tagger":
+        return self._tagger or self.load()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._tagger.labels) if self._tagger else ()
+
+    def load(self) -> "Tagger":
         from span_ner.loading import load
 
-        return load(self.model, **self.load_options)
+        self._tagger = load(self.model, **self.load_options)
+        return self._tagger
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Another process loads the model for itself."""
-        return {key: value for key, value in vars(self).items() if key != "tagger"}
+    def to_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> None:
+        assert self.tagger.stored is not None
+        self.tagger.stored.files.copy_to(Path(path, "model"))
+
+    def from_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> "SpanNerComponent":
+        if Path(path, "model").is_dir():  # otherwise the pipeline has only the model's name
+            self.model = str(Path(path, "model"))
+            self.load()
+        return self
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -62,11 +76,20 @@ class SpanNerComponent:
         def as_span(entity: Entity) -> Span:
             return doc.char_span(entity.start, entity.end, entity.label, alignment_mode="expand")
 
-        scores = {"scores": [entity.score for entity in entities]}  # where spancat puts its own
-        spans = list(map(as_span, entities))
-        doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs=scores, spans=spans)
+        earlier = doc.spans.get(self.spans_key) or SpanGroup(doc)
+        scores = earlier.attrs.get("scores", [1.0] * len(earlier))
+        scored = [*zip(earlier, scores, strict=True), *((as_span(e), e.score) for e in entities)]
+        unique = {(span.start, span.end, span.label): (span, score) for span, score in scored}
+        doc.spans[self.spans_key] = SpanGroup(
+            doc,
+            name=self.spans_key,
+            spans=[span for span, _ in unique.values()],
+            attrs={"scores": [score for _, score in unique.values()]},  # as spancat has them
+        )
         if self.set_ents:
-            doc.set_ents(filter_spans(map(as_span, outermost(entities))))  # two may share a token
+            spans = map(as_span, entities)
+            free = [span for span in spans if not any(token.ent_type for token in span)]
+            doc.set_ents([*doc.ents, *filter_spans(free)])  # the longest of those that overlap
 
     def _as_document(self, doc: Doc) -> Document:
         """spaCy's tokens, less white space and the bars of tables, in sentences.
@@ -119,6 +142,12 @@ def make_component(
     if not model:
         raise UserError('Name a model: nlp.add_pipe("span_ner", config={"model": "runs/NAME"}).')
     options = {"threshold": threshold, "flat": flat, "device": device}
-    return SpanNerComponent(
+    component = SpanNerComponent(
         model, spans_key, set_ents, line_breaks, include_package=include_package, **options
     )
+    # A saved pipeline's meta lists the components whose model `from_disk` is about to bring.
+    saved = nlp.meta.setdefault("span_ner_components", [])
+    if name not in saved:
+        component.load()  # a wrong model fails here, not at the first text
+        saved.append(name)
+    return component

@@ -9,12 +9,13 @@ from typing import Any, Protocol, runtime_checkable
 
 from span_ner.document import LINE_BREAKS, Document, Entity, outermost
 from span_ner.errors import UserError
-from span_ner.formats.standard.record import from_record
+from span_ner.formats.standard.record import from_record, without_arrays
 from span_ner.processing.batching import group_by_size
 from span_ner.processing.decoders import Decoder, GreedyDecoder, decode_sentences
 from span_ner.processing.decoding import ScoredSpan, decode
 from span_ner.processing.passages import Passage, PassageBuilder
 from span_ner.processing.thresholds import Threshold, check_threshold, override_threshold
+from span_ner.storage.snapshot import Snapshot
 
 Input = str | Document | dict[str, Any]
 Pool = list[tuple[Document, list[Passage]]]
@@ -22,6 +23,7 @@ Candidates = list[list[ScoredSpan]]  # for each passage
 
 POOL_BATCHES = 16  # `pipe` reads this many batches ahead, to put passages of like length together
 POOL_DOCUMENTS = 2_000
+_LIST_KEYS = ("tokens", "sentence", "sentences", "word_offsets", "annotated_labels")
 
 
 @runtime_checkable
@@ -61,6 +63,14 @@ class Backend(Protocol):
         ...
 
 
+class StoredModel(Protocol):
+    """A model's files, with the options that load them. It pickles, unlike a backend."""
+
+    files: Snapshot
+
+    def backend(self) -> Backend: ...
+
+
 class Tagger:
     """Finds entities in strings, documents or document records.
 
@@ -71,7 +81,11 @@ class Tagger:
         trained on flat data, where an overlap means that one of the two is wrong.
     batch_size: the most passages in a batch.
     line_breaks: how to read them, in documents that do not say; see `Document`.
+
+    A tagger from `load` can be pickled. The pickle holds the model, and so works on other machines.
     """
+
+    stored: StoredModel | None = None
 
     def __init__(
         self,
@@ -88,6 +102,14 @@ class Tagger:
         self.flat = flat
         self.batch_size = batch_size
         self.line_breaks = _checked_line_breaks(line_breaks)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k != "backend" or self.stored is None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.stored is not None:
+            self.backend = self.stored.backend()
 
     @property
     def labels(self) -> list[str]:
@@ -216,7 +238,9 @@ def as_document(text: Input) -> Document:
     if isinstance(text, str):
         return Document(text)
     if isinstance(text, dict):
-        return from_record({key: value for key, value in text.items() if key != "entities"})
+        record = {key: value for key, value in text.items() if key != "entities"}
+        words = {key: without_arrays(record[key]) for key in _LIST_KEYS if key in record}
+        return from_record(record | words)
     raise UserError(f"Give a string, a Document or a record to tag, not {type(text).__name__}.")
 
 

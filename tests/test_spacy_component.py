@@ -1,4 +1,5 @@
 import pickle
+import shutil
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import spacy
 from spacy.tokens import Doc
 
 from span_ner.errors import UserError
+from tests.paths import ROOT
 
 TEXT = "The Bank of China opened. Its staff left for Lisbon."
 NESTED = [("The Bank of China", "ORG"), ("China", "GPE"), ("Its", "ORG"), ("Lisbon", "GPE")]
@@ -67,6 +69,43 @@ def test_options_survive_saving_and_pickling(trained, tmp_path):
     nlp = spacy.load(tmp_path)
     doc = pickle.loads(pickle.dumps(nlp.get_pipe("span_ner")))(nlp.make_doc(TEXT))
     assert (len(doc.spans["mine"]), doc.ents) == (3, ())
+
+
+@pytest.mark.parametrize("name", ["version_1/biaffine.tar.gz", "version_1/exported"])
+def test_a_saved_pipeline_holds_its_model(name, tmp_path):
+    shutil.copytree(ROOT / "fixtures/stored/version_1", tmp_path / "version_1")
+    nlp = pipeline(tmp_path / name)
+    nlp.to_disk(tmp_path / "saved")
+    shutil.rmtree(tmp_path / "version_1")
+    moved = (tmp_path / "saved").rename(tmp_path / "moved")
+    spacy.load(moved).to_disk(moved)
+    loaded = spacy.load(moved)
+    assert pairs(loaded(TEXT).spans["sc"]) == pairs(nlp(TEXT).spans["sc"]) != []
+    assert loaded.pipe_labels == nlp.pipe_labels != {"span_ner": []}
+
+
+def test_a_pipeline_that_was_saved_with_only_the_models_name_loads(trained, tmp_path):
+    nlp = pipeline(trained())
+    nlp.meta.pop("span_ner_components")
+    nlp.to_disk(tmp_path, exclude=["span_ner"])
+    assert pairs(spacy.load(tmp_path)(TEXT).spans["sc"]) == NESTED
+
+
+def test_an_earlier_rulers_entities_are_kept(trained):
+    nlp = pipeline(trained())
+    patterns = [{"label": "BANK", "pattern": "Bank"}, {"label": "ROLE", "pattern": "staff"}]
+    config = {"spans_key": "sc", "annotate_ents": True}
+    nlp.add_pipe("span_ruler", first=True, config=config).add_patterns(patterns)
+    doc = nlp(TEXT)
+    ruled = [("Bank", "BANK"), ("staff", "ROLE")]
+    assert pairs(doc.spans["sc"]) == ruled + NESTED
+    assert len(doc.spans["sc"].attrs["scores"]) == 6
+    assert set(pairs(doc.ents)) == {*ruled, *NESTED[1:]}
+
+
+def test_a_wrong_model_fails_as_it_is_added(tmp_path):
+    with pytest.raises(UserError, match="nothing"):
+        pipeline(tmp_path / "nothing")
 
 
 def test_a_model_must_be_named():

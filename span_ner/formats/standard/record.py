@@ -70,6 +70,15 @@ def to_record(document: Document) -> Record:
     return record
 
 
+def without_arrays(value: Any) -> Any:
+    """A record with lists and numbers in place of NumPy's, which a data frame's rows have."""
+    if isinstance(value, dict):
+        return {key: without_arrays(item) for key, item in value.items()}
+    if hasattr(value, "dtype") and hasattr(value, "tolist"):
+        value = value.tolist()
+    return list(map(without_arrays, value)) if isinstance(value, list) else value
+
+
 def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     for place, record in read_records(path, options.encoding, notes):
         with notes.checking(place):
