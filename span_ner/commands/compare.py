@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
     rows = plan_rows(args.configs, args.ablations, settings, args.sweeps, bool(args.folds))
     named = [value for row in rows for _, value in named_values(row.config)]
     named += [part for given in args.configs + args.ablations for part in parse_changes(given)]
-    with guard_outputs([output], list(filter(os.path.isfile, named))):
+    with guard_outputs([output], [name for name in named if os.path.isfile(name)]):
         results, failures = compare(rows, home, args.seeds, args.folds, args.include_package)
         style = args.format or _SUFFIXES.get(output and output.suffix, "markdown")
         table = FORMATS[style](results)
