@@ -65,7 +65,9 @@ def convert(
         if to.format == "conll":
             documents = finished_only(documents, to.format, source.options, notes)
         try:
-            parts = _split(list(documents), shares, seed, earlier) if shares else {"": documents}
+            parts: dict[str, Iterable[Document]] = {"": documents}
+            if shares:
+                parts = _split(list(documents), shares, seed, earlier)
             counts = _write(parts, paths, to, notes, data)
         finally:
             notes.log()

@@ -134,5 +134,5 @@ class _PairIndex:
 
 def _hashed_pairs(text: str) -> np.ndarray:
     words = plain_words(text)
-    pairs = set(pairwise(words)) or {tuple(words)}
+    pairs: set[tuple[str, ...]] = set(pairwise(words)) or {tuple(words)}
     return np.fromiter(map(hash, pairs), np.int64, len(pairs))
