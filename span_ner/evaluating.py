@@ -13,6 +13,7 @@ from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats import ReadOptions
 from span_ner.formats.files.json_files import write_json_lines
+from span_ner.formats.shared.review import gold_only
 from span_ner.formats.standard.record import to_record
 from span_ner.loading import import_components, load
 from span_ner.report import write_report
@@ -77,7 +78,7 @@ def evaluate_files(
 
 
 def _gold(documents: Iterable[Document], name: object) -> list[Document]:
-    gold = list(documents)
+    gold = list(gold_only(documents, name))
     if not any(document.entities for document in gold):
         raise UserError(
             f"{name} holds no entity to score against. To tag text, use allennlp predict."

@@ -54,6 +54,7 @@ def convert(
     earlier = _earlier_split(paths, to.format) if shares and force else {}
     notes = Notes()
     with guard_outputs(targets, [*source.files, *term_files(terms)], force=force):
+        documents: Iterable[Document]
         with_ids = to.needs_ids(next(iter(paths.values())))
         documents = source.read_with_ids(notes) if with_ids else source.read_any(notes)
         if source.options.texts_only and source.options.unreviewed != GOLD:

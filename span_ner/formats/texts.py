@@ -38,6 +38,7 @@ def read_texts(
     notes: Notes | None = None,
 ) -> Iterator[Document]:
     """The documents at a path, with no entities. The arguments are as in `read_documents`."""
+    options = replace(options or ReadOptions(), texts_only=True)
     return TextReader(format).documents(path, options, notes)
 
 

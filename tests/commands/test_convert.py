@@ -56,7 +56,8 @@ def test_gz_is_compressed(tmp_path):
 def test_split_is_what_the_custom_config_reads(format, tmp_path):
     texts = [f"Text {number}" for number in range(100)]
     source = save_texts(tmp_path / "in.jsonl", texts)
-    assert convert(source, tmp_path / "out", "--split", "8:1:1", "--to", format) == 0
+    flags = "--split", "8:1:1", "--to", format, "--unreviewed", "gold"
+    assert convert(source, tmp_path / "out", *flags) == 0
     parts = split_texts(tmp_path / "out")
     assert 70 <= len(parts[0]) <= 90 and all(parts)
     assert sorted(sum(parts, [])) == sorted(texts)

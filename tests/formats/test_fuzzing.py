@@ -25,6 +25,8 @@ NAMES = sorted(
     for path in FIXTURES.rglob("*")
     if path.is_file() and path.suffix != ".md"
 )
+CASES = FIXTURES.parent / "cases" / "formats"
+CASE_NAMES = [*sorted(path.name for path in CASES.glob("*.*")), "comprehend/annotations.csv"]
 INSERTS = [
     *(bytes([byte]) for byte in b'\0\xff\n\r\t "[]{}()|,;#<>&-*'),
     *(b"-1", b"9" * 30, b"9" * 5000, b"\n\n", b"null", b"&x;", b"\\ud800", b"-DOCSTART-"),
@@ -105,6 +107,20 @@ def test_values_of_the_wrong_kind(name, tmp_path):
     records = [record for _, record in read_records(FIXTURES / name)]
     path = Path(shutil.copy(FIXTURES / name, tmp_path))
     check(path, lambda generator: damage_values(records, generator))
+
+
+@pytest.mark.parametrize("name", CASE_NAMES)
+def test_damaged_cases(name, tmp_path):
+    path = shutil.copytree(CASES, tmp_path / "copy") / name
+    content = path.read_bytes()
+    records = [record for _, record in read_records(path)] if ".json" in name else None
+
+    def damage(generator):
+        if records and generator.random() < 0.5:
+            return damage_values(records, generator)
+        return damage_bytes(content, generator)
+
+    check(path, damage)
 
 
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "parquet", "spacy"])

@@ -1,6 +1,5 @@
 """Whether a table has offsets into texts that lie in other files, and which those are."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from span_ner.formats.format import Claim, DataFile, Folder
 from span_ner.formats.shared import key_names
 from span_ner.formats.shared.notes import Notes, printable
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.tools.offset_table import files_named
+from span_ner.formats.tools.offset_table import NUMBER, files_named
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx")
 _START = key_names.Role("starts?|begins?|onset|off0")
@@ -101,18 +100,17 @@ def _columns(sample: Sample) -> ReadOptions | None:
 
 def _has_texts(table: Table, start: str, end: str, taken: list[str | None]) -> bool:
     """Whether some cell is long enough for its row's offsets, and is not just the entity."""
-    offsets = ((row, _number(row[start]), _number(row[end])) for row in table.rows)
-    rows = [(row, int(a), int(b)) for row, a, b in offsets if a.isdecimal() and b.isdecimal()]
+    offsets = (
+        (row, NUMBER.fullmatch(str(row[start])), NUMBER.fullmatch(str(row[end])))
+        for row in table.rows
+    )
+    rows = [(row, int(a[1]), int(b[1])) for row, a, b in offsets if a and b]
     for column in (column for column in table.columns if column not in taken):
         cells = [(len(str(row[column])), first, last) for row, first, last in rows]
         fitting = sum(size >= last and size > last - first for size, first, last in cells)
         if fitting * 2 > sum(size > 0 for size, _, _ in cells):
             return True
     return not rows
-
-
-def _number(cell: object) -> str:
-    return re.sub(r"\.0+$", "", str(cell).strip())
 
 
 def _find_texts(sample: Sample, options: ReadOptions, home: Path) -> Path | None:

@@ -22,6 +22,7 @@ from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.review import NO_ANNOTATION, REJECTED
 from span_ner.formats.shared.verdicts import rejecting_field
 
+NUMBER = re.compile(r"\s*(\d{1,12})(\.0+)?\s*")
 _QUOTED_HEADINGS = ("text", "span", "mention", "extraction", "entity text")
 _ID_HEADING = "id"
 
@@ -48,7 +49,7 @@ def _marks(
     """By the name of their text, and its line."""
     table = find_table(path, options)
     quoted = next(filter(None, map(table.find_column, _QUOTED_HEADINGS)), None)
-    marks = defaultdict(list)
+    marks: dict[tuple[str, int | None], list[Mark]] = defaultdict(list)
     for place, row in read_table(path, options, notes, table):
         with notes.checking(place, "entity"):
             line = _number(row, options.line_field) if options.line_field else None
@@ -63,10 +64,10 @@ def _marks(
 
 
 def _number(row: NamedCells, column: str | None) -> int:
-    written = re.sub(r"\.0+$", "", str(row[str(column)]).strip())
-    if not written.isdecimal():
+    match = NUMBER.fullmatch(written := str(row[str(column)]))
+    if match is None:
         raise UserError(f"{quote(column)} is {quote(written)}. It must be a whole number.")
-    return int(written)
+    return int(match[1])
 
 
 _Text = tuple[str, int | None, str, str]  # its name in the table, its line, its id, and itself
@@ -99,7 +100,8 @@ def files_named(folder: Path, names: set[str]) -> dict[str, Path]:
                 f"{quote(name)} could be {min(paths)} or {max(paths)}. "
                 "Name the folder of the texts with --texts."
             )
-        named |= dict.fromkeys([name] if paths else [], *paths)
+        if paths:
+            named[name] = paths[0]
     return named
 
 

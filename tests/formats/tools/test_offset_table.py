@@ -1,5 +1,6 @@
 import pytest
 
+from span_ner.formats import Notes, read_texts
 from tests.formats.tools.test_chat import READ
 from tests.paths import ROOT
 
@@ -39,3 +40,9 @@ def test_a_row_with_no_place_is_an_error(row, save, tmp_path, convert):
 def test_numbers_as_a_spreadsheet_saves_them(save, convert):
     save("To Oslo", "a.txt")
     assert convert(save("File;Begin;End;Type\na.txt;3.0;7.0;LOC\n", "marks.csv")) == OSLO
+
+
+def test_as_texts_the_files_are_read_whole(save, tmp_path):
+    save("To Oslo\nand back", "a.txt")
+    save("File,Line,Begin,End,Type\na.txt,0,3,7,LOC\n", "marks.csv")
+    assert next(read_texts(tmp_path, notes=Notes(lambda _: None))).text == "To Oslo\nand back"
