@@ -1,13 +1,14 @@
 """The one reader: annotated files of any format -> an instance for each passage."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer
 from allennlp.data.fields import TextField
 
-from span_ner.corpora.sources import find_source
+from span_ner.corpora.held_out import held_out_names, read_without_held_out
+from span_ner.corpora.sources import Source, find_source
 from span_ner.dataset_readers.fields import GoldField, PassageField
 from span_ner.document import Document, Sentence
 from span_ner.errors import UserError
@@ -47,6 +48,8 @@ class PassageReader(DatasetReader, PacksTransformers):
         trained with context can do without.
     marked_share: for partial annotation, the share of the true entities that it is taken to mark.
     incomplete_share: the same for a record with `"incomplete": true`, as a term list gives.
+    held_out: data whose documents, and near copies of them, are left out. `auto` is the dev and
+        the test data. It is for the training reader, beside a `validation_dataset_reader`.
     token_indexers: for the model's `word_embedder`.
     format, read_options: as the flags of `allennlp convert`.
     max_width, flat, multi_label: the model's limits, only to count the entities out of its reach.
@@ -79,6 +82,7 @@ class PassageReader(DatasetReader, PacksTransformers):
         case_fraction: float = 0.0,
         marked_share: float = 1.0,
         incomplete_share: float = 0.5,
+        held_out: Any = None,  # as `list[str] | str`, AllenNLP would take "auto" apart
     ) -> None:
         super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
         self._set_distributed_info(None)
@@ -108,6 +112,7 @@ class PassageReader(DatasetReader, PacksTransformers):
         self.max_width = max_width
         self.flat = flat
         self.multi_label = multi_label
+        self.held_out = held_out_names({"dataset_reader": {"held_out": held_out}})
 
     def _read(self, file_path: str | list[str]) -> Iterator[Instance]:
         for example in self.read_examples(file_path):
@@ -116,10 +121,10 @@ class PassageReader(DatasetReader, PacksTransformers):
     def read_examples(self, file_path: str | list[str]) -> Iterator[Example]:
         names = file_path if isinstance(file_path, list) else [file_path]
         sources = [find_source(str(name), self.format, self.read_options) for name in names]
-        for source in sources:
+        for source, documents in self._documents(sources):
             reach = Reach(self.max_width, self.flat, multi_label=self.multi_label)
             words = 0
-            for document in source.read():
+            for document in documents:
                 example = self.example(document, reach)
                 words += sum(len(unit.words) for unit in example.units)
                 yield example
@@ -128,6 +133,15 @@ class PassageReader(DatasetReader, PacksTransformers):
             logger.info(f"{source.path}: {words:,} words, {reach.total:,} entities")
             if reach.unreachable:
                 logger.warning(f"{source.path}: {reach.describe()}")
+
+    def _documents(self, sources: list[Source]) -> list[tuple[Source, Iterable[Document]]]:
+        if not self.held_out:
+            return [(source, source.read()) for source in sources]
+        kept = read_without_held_out(sources, self.held_out, self.format, self.read_options)
+        for notice in kept.notices:
+            logger.warning(notice)
+        pairs = list(zip(sources, kept.documents, strict=True))
+        return [pair for pair in pairs if pair[1] or not kept.notices]  # one may be left out whole
 
     def example(self, document: Document, reach: Reach) -> Example:
         units = self.builder.units(document)

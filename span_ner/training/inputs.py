@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.common.files import sha256_of
+from span_ner.corpora.held_out import held_out_names, read_without_held_out
 from span_ner.corpora.sources import find_source
-from span_ner.document import INCOMPLETE, Document
+from span_ner.document import Document
 from span_ner.formats import Notes
 from span_ner.storage.hub import find_model
 from span_ner.storage.model_files import model_files
@@ -71,22 +72,24 @@ def named_values(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _data(config: Config) -> Iterator[tuple[str, partial[str]]]:
-    loader = section(config, "data_loader")
-    readers = passage_readers({"dataset_reader": config.get("dataset_reader")})
-    held_out_readers = passage_readers({"dataset_reader": config.get("validation_dataset_reader")})
-    data = {"the training data": "train_data_path", "the dev data": "validation_data_path"}
+    loader, reader = section(config, "data_loader"), section(config, "dataset_reader")
+    dev_reader = section(config, "validation_dataset_reader") or reader
+    splits = [
+        ("the training data", "train_data_path", reader, held_out_names(config)),
+        ("the dev data", "validation_data_path", dev_reader, []),
+    ]
     if config.get("evaluate_on_test"):
-        data["the test data"] = "test_data_path"
-    for role, key in data.items():
-        own = readers if key == "train_data_path" else held_out_readers or readers
-        for _, name in named_values(config.get(key)):
-            if section(config, "dataset_reader").get("type") == "span_ner":
-                how = own[0].get("format"), own[0].get("read_options")
-                yield role, partial(_of_documents, name, *how)
-            else:  # a reader of AllenNLP's, or a wrapping one, takes its path in its own way
-                yield role, partial(_of_files, name)
-    for _, name in named_values(loader.get("unlabelled_data")):
-        yield "the unlabelled data", partial(_of_texts, name, loader.get("unlabelled_options"))
+        splits.append(("the test data", "test_data_path", dev_reader, []))
+    for role, key, own, held_out in splits:
+        names = [name for _, name in named_values(config.get(key))]
+        if names and own.get("type") == "span_ner":
+            how = own.get("format"), own.get("read_options")
+            yield role, partial(_of_documents, names, *how, held_out)
+        else:  # a reader of AllenNLP's, or a wrapping one, takes its path in its own way
+            yield from ((role, partial(_of_files, name)) for name in names)
+    if names := [name for _, name in named_values(loader.get("unlabelled_data"))]:
+        options = section(loader, "unlabelled_options") | {"texts_only": True}
+        yield "the unlabelled data", partial(_of_documents, names, None, options, [])
 
 
 def _models(config: Config) -> Iterator[tuple[str, partial[str]]]:
@@ -105,15 +108,17 @@ def _models(config: Config) -> Iterator[tuple[str, partial[str]]]:
             yield _LOADED_KEYS[key], partial(_of_files, path, False)
 
 
-def _of_documents(name: str, format: str | None, options: Config | None) -> str:
-    source = find_source(name, format, options)
-    if not (source.path.is_file() or source.path.is_dir()):
+def _of_documents(
+    names: list[str], format: str | None, options: Config | None, held_out: list[str]
+) -> str:
+    sources = [find_source(name, format, options) for name in names]
+    if not all(source.path.is_file() or source.path.is_dir() for source in sources):
         return "a pipe"  # which can be read only once
-    return _digest(map(_content, source.read(Notes())))
-
-
-def _of_texts(name: str, options: Config | None) -> str:
-    return _of_documents(name, None, (options or {}) | {"texts_only": True})
+    notes = Notes(quiet=True)
+    contents: Iterable[Iterable[Document]] = (source.read(notes) for source in sources)
+    if held_out:
+        contents = read_without_held_out(sources, held_out, format, options, notes).documents
+    return _digest(map(_content, chain.from_iterable(contents)))
 
 
 def _content(document: Document) -> list[Any]:
@@ -124,7 +129,7 @@ def _content(document: Document) -> list[Any]:
         [entity.key for entity in document.entities],
         document.annotated_labels,
         document.line_breaks,
-        document.extra.get(INCOMPLETE) is True,
+        document.is_incomplete,
     ]
 
 

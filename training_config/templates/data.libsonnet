@@ -1,11 +1,17 @@
 // The data: its paths, the dataset readers and the data loaders.
 local helpers = import 'helpers.libsonnet';
 
+local split(corpus, name) =
+  if corpus == null then error 'Name a corpus, such as "conll2003" or "custom".'
+  else 'corpus:%s/%s' % [corpus, name];
+
 local settings = {
-  corpus:: error 'Name a corpus, such as "conll2003" or "custom".',
-  train_data:: 'corpus:%s/train' % self.corpus,  // or the path of a file or folder
-  dev_data:: 'corpus:%s/dev' % self.corpus,
-  test_data:: 'corpus:%s/test' % self.corpus,
+  corpus:: null,
+  train_data:: split(self.corpus, 'train'),  // or the path of a file or folder
+  dev_data:: split(self.corpus, 'dev'),
+  test_data:: split(self.corpus, 'test'),
+  // Leave out of training what dev or test has too. A published corpus keeps its splits.
+  drop_held_out:: self.corpus == null || self.corpus == 'custom',
   train_on_dev:: false,  // if true, the last epoch is kept, not the best
   score_test:: false,  // score the test data when training ends
   format:: null,  // recognised from the content
@@ -78,7 +84,11 @@ settings {
     flat: $.clash == 'flat' || $.head.type == 'tagger',
     multi_label: std.get(std.get($.head, 'loss', {}), 'sigmoid', false),
   },
-  dataset_reader: reader { lone_fraction: $.lone_fraction, case_fraction: $.case_fraction },
+  dataset_reader: reader {
+    lone_fraction: $.lone_fraction,
+    case_fraction: $.case_fraction,
+    [if $.drop_held_out then 'held_out']: 'auto',
+  },
   validation_dataset_reader: reader,
 
   local device = std.toString(helpers.variable('SPAN_NER_DEVICE', $.device)),

@@ -30,10 +30,13 @@ class Notes:
     form. `ignored` was never an entity or a text: a relation, a repeat, a picture in the folder.
 
     on_bad: takes each piece of bad input, after which reading goes on. Without it, that is raised.
+    quiet: for a second look at data. Nothing is logged unless `log` is called.
     """
 
-    def __init__(self, on_bad: Callable[[BadInput], None] | None = None) -> None:
-        self.on_bad = on_bad
+    def __init__(
+        self, on_bad: Callable[[BadInput], None] | None = None, quiet: bool = False
+    ) -> None:
+        self.on_bad, self.quiet = on_bad, quiet
         self.skipped: Counter[str] = Counter()
         self.changed: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
@@ -52,7 +55,8 @@ class Notes:
 
     def warn(self, message: str) -> None:
         """Say at once what should not wait for the counts."""
-        logger.warning("%s", printable(self.named(message)))
+        if not self.quiet:
+            logger.warning("%s", printable(self.named(message)))
 
     def reject(self, place: object, cause: object, what: str = "record") -> None:
         """Report bad input. If this returns, the reader leaves that `what` out and goes on."""

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.common.outputs import atomic_write
+from span_ner.corpora.held_out import held_out_names
+from span_ner.errors import UserError
 from span_ner.processing.words import NEWEST_WORD_RULES
 from span_ner.storage.migration import stored_config
 from span_ner.storage.stock_transformers import Config, passage_readers, section
@@ -41,6 +43,10 @@ def _decide(config: Config) -> None:
     for reader in passage_readers(config):
         if reader.get("word_rules") is None:
             reader["word_rules"] = NEWEST_WORD_RULES
+    if (reader := section(config, "dataset_reader")).get("held_out") == "auto":
+        if not config.get("validation_dataset_reader"):
+            raise UserError("held_out needs a validation_dataset_reader, which leaves nothing out.")
+        reader["held_out"] = held_out_names(config)
     data = TrainingData(config)
     for step in _STEPS:
         step(config, data)

@@ -39,7 +39,7 @@ class TrainingData:
                 "read only once. Save the data to a file."
             )
         # The notes are dropped: the dataset reader reports the same.
-        return [document for source in self.sources for document in source.read(Notes())]
+        return [document for source in self.sources for document in source.read(Notes(quiet=True))]
 
     @cached_property
     def teachers(self) -> list[Teacher]:
