@@ -59,14 +59,18 @@ def delete_run(folder: Path) -> None:
 
     The marks go last, so that what a kill leaves is still known for a run.
     """
-    order = {MODEL_CARD: 0, "meta.json": 2, INPUTS: 3}
-    for name in sorted(filter(_IS_OURS, _files(folder)), key=lambda name: order.get(name, 1)):
-        if not (folder / name).is_symlink() and (name != MODEL_CARD or _has_own_card(folder)):
-            (folder / name).unlink()
-    for inner, _, _ in os.walk(folder, topdown=False):
-        if Path(inner) != folder:
-            with suppress(OSError):
-                os.rmdir(inner)
+    names = [name for name in _files(folder) if _IS_OURS(name) and not (folder / name).is_symlink()]
+    if MODEL_CARD in names and _has_own_card(folder):
+        (folder / MODEL_CARD).unlink()
+    marks = [name for name in ("meta.json", INPUTS) if name in names]
+    for name in set(names) - {MODEL_CARD, *marks}:
+        (folder / name).unlink()
+    for inner, names_below, _ in os.walk(folder, topdown=False):
+        for name in names_below:
+            with suppress(OSError):  # it is not empty
+                os.rmdir(Path(inner, name))
+    for name in marks:
+        (folder / name).unlink()
 
 
 def _files(folder: Path) -> Iterator[str]:

@@ -36,7 +36,7 @@ def test_build_vocab_writes_the_labels_and_training_reads_them(config, tmp_path,
     assert "--force" in capsys.readouterr().err
 
     overrides = json.dumps({"vocabulary": {"type": "from_files", "directory": output}})
-    assert main(["train", *config, "-s", str(tmp_path / "run"), "-o", overrides, "--dry-run"]) == 0
+    assert main(["train", *config, "-s", str(tmp_path / "run"), "-o", overrides]) == 0
     assert (tmp_path / "run/vocabulary/entity_labels.txt").read_text().split() == labels
 
 
