@@ -139,7 +139,8 @@ def test_the_rule_for_line_breaks_reaches_counting_and_writing(tmp_path, capsys,
     path.write_text("The Bank of\nChina opened.")
     assert main(["corpus-stats", str(path), "--json", "--line-breaks", rule]) == 0
     assert json.loads(capsys.readouterr().out)["sentences"] == sentences
-    assert main(["convert", str(path), str(tmp_path / "out.conll"), "--line-breaks", rule]) == 0
+    flags = "--line-breaks", rule, "--unreviewed", "gold"
+    assert main(["convert", str(path), str(tmp_path / "out.conll"), *flags]) == 0
     [document] = read_documents(tmp_path / "out.conll")
     assert len(document.sentences) == sentences
 
