@@ -68,6 +68,7 @@ EXTRAS = {
         "accelerate>=1.1,<2",
     ],
     "dev": [
+        "datasets>=3,<6",
         "griffelib>=2,<3",
         "hypothesis>=6.100,<7",
         "import-linter>=2.6,<3",

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from span_ner.formats.standard.table import to_dataframe
     from span_ner.loading import load
     from span_ner.tagger import Tagger
+    from span_ner.training.from_python import train
 
 __all__ = [
     "Document",
@@ -24,11 +25,13 @@ __all__ = [
     "load",
     "redact",
     "to_dataframe",
+    "train",
 ]
 
 _IMPORTED_ON_USE = {
     "evaluate": "evaluating",
     "load": "loading",
+    "train": "training.from_python",
     "Tagger": "tagger",
     "redact": "formats.standard.redacted",
     "to_dataframe": "formats.standard.table",

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.common.outputs import atomic_write, guard_outputs
-from span_ner.corpora.sources import locate_input, read_input
+from span_ner.common.scratch import scratch_folder
+from span_ner.corpora.in_memory import Data, as_paths
+from span_ner.corpora.sources import find_source, locate_input
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats import ReadOptions
@@ -43,14 +45,19 @@ class Result:
         return self.evaluation.to_json() | self.metrics
 
 
-def evaluate(tagger: Tagger, data: str | Path | Iterable[Document]) -> dict[str, Any]:
+def evaluate(tagger: Tagger, data: Data, **read_options: Any) -> dict[str, Any]:
     """The scores, as `allennlp evaluate --json` prints them.
 
-    `data` is annotated data in any format, `corpus:NAME/SPLIT`, or documents.
+    data: paths, `corpus:NAME/SPLIT`, documents, records, a pandas frame or a `datasets.Dataset`.
+    read_options: the fields of `ReadOptions`, for data that needs one.
     """
-    if isinstance(data, str | Path):
-        return _score(tagger, _gold(read_input(data), data)).to_json()
-    return _score(tagger, _gold(data, "The data")).to_json()
+    with scratch_folder() as scratch:
+        sources = [
+            find_source(name, None, read_options) for name in as_paths(data, scratch, "data")
+        ]
+        documents = (document for source in sources for document in source.read())
+        gold = _gold(documents, data if isinstance(data, str | Path) else "The data")
+    return _score(tagger, gold).to_json()
 
 
 def evaluate_files(

@@ -38,6 +38,10 @@ def pairs(spans):
     return [(span.text, span.label_) for span in spans]
 
 
+def entities(doc):
+    return pairs(doc.spans["sc"])
+
+
 def test_fills_spans_with_all_entities_and_ents_with_the_outermost(nlp):
     doc = nlp(TEXT)
     assert pairs(doc.spans["sc"]) == NESTED
@@ -80,7 +84,7 @@ def test_a_saved_pipeline_holds_its_model(name, tmp_path):
     moved = (tmp_path / "saved").rename(tmp_path / "moved")
     spacy.load(moved).to_disk(moved)
     loaded = spacy.load(moved)
-    assert pairs(loaded(TEXT).spans["sc"]) == pairs(nlp(TEXT).spans["sc"]) != []
+    assert entities(loaded(TEXT)) == entities(nlp(TEXT)) != []
     assert loaded.pipe_labels == nlp.pipe_labels != {"span_ner": []}
 
 
@@ -88,7 +92,7 @@ def test_a_pipeline_that_was_saved_with_only_the_models_name_loads(trained, tmp_
     nlp = pipeline(trained())
     nlp.meta.pop("span_ner_components")
     nlp.to_disk(tmp_path, exclude=["span_ner"])
-    assert pairs(spacy.load(tmp_path)(TEXT).spans["sc"]) == NESTED
+    assert entities(spacy.load(tmp_path)(TEXT)) == NESTED
 
 
 def test_an_earlier_rulers_entities_are_kept(trained):

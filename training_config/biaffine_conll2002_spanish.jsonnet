@@ -3,7 +3,7 @@
   corpus:: 'conll2002_spanish',
   language:: 'es',
   clash:: 'flat',
-  context:: false,  // the files mark no documents
+  context:: false,  // with true, BERT reads across each 25 sentences, as in the authors' run
   train_on_dev:: true,
   epochs:: 100,  // about 45,000 steps; the paper's run has 40,000
   batch_pieces:: 1024,

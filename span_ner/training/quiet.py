@@ -17,7 +17,8 @@ _stock_tqdm = Tqdm.tqdm
 @contextmanager
 def stock_logging() -> Iterator[None]:
     """Wraps `train_model`, and undoes what that does to the logging of this process."""
-    root = logging.getLogger()
+    root, ours = logging.getLogger(), logging.getLogger("span_ner")
+    own_handlers = list(ours.handlers)
     handlers, level, excepthook = list(root.handlers), root.level, sys.excepthook
     try:
         yield
@@ -28,6 +29,7 @@ def stock_logging() -> Iterator[None]:
         logging.getLogger("tqdm").handlers.clear()
         root.handlers[:], sys.excepthook = handlers, excepthook
         root.setLevel(level)
+        ours.handlers[:] = own_handlers
 
 
 @contextmanager
