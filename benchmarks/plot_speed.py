@@ -33,27 +33,21 @@ def tables(page: str) -> list[list[Point]]:
 
 
 def main() -> None:
-    first, other_cpu = tables((DOCS / "speed.md").read_text(encoding="utf-8"))
+    [timed] = tables((DOCS / "speed.md").read_text(encoding="utf-8"))
     groups = [
-        ("span_ner, exported in int8", BLUE, BLUE, [p for p in first if is_our_int8(p)]),
-        ("Peers", GREY, GREY, [p for p in first if p.name.startswith(PEERS)]),
-        (
-            "On a slower CPU",
-            GREY,
-            "white",
-            [p for p in other_cpu if p.name.startswith(PEERS)],
-        ),
+        ("span_ner, exported in int8", BLUE, [p for p in timed if is_our_int8(p)]),
+        ("Peers", GREY, [p for p in timed if p.name.startswith(PEERS)]),
     ]
     figure = Figure(figsize=(8, 4.8), layout="constrained")
     axes = figure.subplots()
-    for title, edge, fill, points in groups:
+    for title, colour, points in groups:
         _, f1, speed = zip(*points, strict=True)
-        axes.scatter(speed, f1, s=55, edgecolors=edge, facecolors=fill, label=title, zorder=2)
+        axes.scatter(speed, f1, s=55, color=colour, label=title, zorder=2)
         for index, point in enumerate(points):
             name = point.name.removeprefix("transformers ").removesuffix(", exported in int8")
             shift = 8 if index % 2 else -15  # neighbours take different sides
             place = {"xytext": (0, shift), "textcoords": "offset points", "ha": "center"}
-            axes.annotate(name, (point.speed, point.f1), color=edge, fontsize=9, **place)
+            axes.annotate(name, (point.speed, point.f1), color=colour, fontsize=9, **place)
     axes.set(
         xscale="log", xlabel="Words a second, on two cores", ylabel="F1 on CoNLL-2003's test text"
     )
@@ -63,7 +57,7 @@ def main() -> None:
     axes.set_xlim(200, 30_000)
     axes.margins(y=0.12)
     axes.grid(alpha=0.25)
-    axes.legend(loc="lower left", fontsize=9)
+    axes.legend(loc="lower right", fontsize=9)
     figure.savefig(DOCS / "images/speed.png", dpi=110)
 
 

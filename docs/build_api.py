@@ -49,7 +49,7 @@ def reference() -> str:
     for base, found in groupby(registered, key=lambda found: found[0]):
         parts.append(f"### {base}")
         for _, name, member in found:
-            parts += [f"#### `{name}`", f"`{member.path}`", *_described(member)]
+            parts += [f"#### `{name}`", *_described(member, name)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -73,23 +73,23 @@ def _methods(member: griffe.Object) -> Iterator[str]:
             yield from _described(method)
 
 
-def _described(member: griffe.Class | griffe.Function) -> Iterator[str]:
+def _described(member: griffe.Class | griffe.Function, name: str | None = None) -> Iterator[str]:
     if member.is_class and {"NamedTuple", "IntEnum"} & set(map(str, member.bases)):
         yield f"```python\n{member.source}\n```"  # its members are all there is to it
         return
-    yield f"```python\n{_signature(member)}\n```"
+    yield f"```python\n{_signature(member, name or member.name)}\n```"
     if member.docstring:
         # A line that describes an argument, as "margin: ...", becomes an item of a list.
         yield re.sub(r"(?m)^((?:[a-z]\w*, )*[a-z]\w*): ", r"- `\1`: ", member.docstring.value)
 
 
-def _signature(member: griffe.Class | griffe.Function) -> str:
+def _signature(member: griffe.Class | griffe.Function, name: str) -> str:
     arguments = [_argument(p) for p in member.parameters if p.name not in ("self", "cls")]
     returns = f" -> {member.returns}" if member.is_function and member.returns else ""
-    line = f"{member.name}({', '.join(arguments)}){returns}"
+    line = f"{name}({', '.join(arguments)}){returns}"
     if len(line) <= _WIDTH:
         return line
-    return f"{member.name}(\n" + "".join(f"    {a},\n" for a in arguments) + f"){returns}"
+    return f"{name}(\n" + "".join(f"    {a},\n" for a in arguments) + f"){returns}"
 
 
 def _argument(parameter: griffe.Parameter) -> str:
