@@ -1,4 +1,4 @@
-"""Learning from few, partial and noisy labels: the figures of docs/few-labels.md.
+"""Learning from few, partial and noisy labels: the figures of docs/results.md.
 
     python benchmarks/few_labels.py                          # every measure, on test data
     python benchmarks/few_labels.py --only partial_gap --split dev

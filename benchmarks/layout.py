@@ -1,4 +1,4 @@
-"""How well, and how fast, raw text is read: the figures of docs/text.md.
+"""How well, and how fast, raw text is read: the figures of docs/results.md.
 
     python benchmarks/layout.py runs/biaffine_conll2003
 

@@ -1,4 +1,4 @@
-"""`allennlp audit`: list the annotations most likely to be wrong. See docs/curation.md."""
+"""`allennlp audit`: list the annotations most likely to be wrong. See docs/few-labels.md."""
 
 import argparse
 from pathlib import Path

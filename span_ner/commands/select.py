@@ -1,4 +1,4 @@
-"""`allennlp select`: pick the texts most worth annotating next. See docs/curation.md."""
+"""`allennlp select`: pick the texts most worth annotating next. See docs/few-labels.md."""
 
 import argparse
 
