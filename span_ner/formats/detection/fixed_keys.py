@@ -14,8 +14,8 @@ from span_ner.formats.files.json_files import Record, first_item
 from span_ner.formats.format import FORMATS, READERS
 from span_ner.formats.shared.notes import BadInput, Notes
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.shared.word_edges import is_on_words
 from span_ner.formats.standard.spans.layout import TagLayout
+from span_ner.processing.word_edges import is_on_words
 
 DetectOptions = Callable[[Path, str, ReadOptions, Notes], ReadOptions]
 

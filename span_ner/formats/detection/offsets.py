@@ -10,10 +10,10 @@ from span_ner.formats.files.json_files import Record
 from span_ner.formats.shared import key_names as names
 from span_ner.formats.shared.characters import agrees
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.shared.word_edges import is_on_words
 from span_ner.formats.standard.spans.items import Item, own_text, whole_number
 from span_ner.formats.standard.spans.layout import OffsetFields
 from span_ner.formats.standard.spans.texts import Text, text_of
+from span_ner.processing.word_edges import is_on_words
 
 Example = tuple[Record, Item]
 

@@ -16,7 +16,6 @@ from span_ner.formats.shared import key_names
 from span_ner.formats.shared.characters import agrees
 from span_ner.formats.shared.notes import Notes, printable
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.shared.word_edges import is_on_words
 from span_ner.formats.standard.xml_marks import (
     QUOTED_KEYS,
     RANGES,
@@ -25,6 +24,7 @@ from span_ner.formats.standard.xml_marks import (
     stand_off_mark,
     text_under,
 )
+from span_ner.processing.word_edges import is_on_words
 
 _Parents = dict[Element, Element]
 

@@ -11,7 +11,7 @@ from span_ner.errors import UserError
 from span_ner.formats.files.json_files import expect, expect_label
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.shared.word_edges import is_on_words
+from span_ner.processing.word_edges import is_on_words
 
 
 @dataclass(frozen=True)

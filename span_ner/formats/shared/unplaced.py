@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from span_ner.document import Entity, Offsets
 from span_ner.formats.shared.notes import Notes, quote
-from span_ner.formats.shared.phrases import Phrases, spelling
+from span_ner.processing.phrases import Phrases, spelling
 
 _ACRONYM_LETTERS = 5
 _SHORT_LETTERS = 3

@@ -10,7 +10,7 @@ from span_ner.document import INCOMPLETE, Document, Entity, outermost
 from span_ner.formats.cleaning import new_label
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
-from span_ner.formats.shared.phrases import Phrases, spelling
+from span_ner.processing.phrases import Phrases, spelling
 
 _UNSURE = ""  # as a label: the term has several
 _CELL_OR_PARAGRAPH_END = re.compile(r"\t|\n\s*\n|\r\s*\r")

@@ -19,8 +19,8 @@ from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.review import NO_ANNOTATION
 from span_ner.formats.shared.unplaced import place_entities
-from span_ner.formats.shared.word_edges import is_on_words
 from span_ner.formats.standard import markup
+from span_ner.processing.word_edges import is_on_words
 
 TEXT = "{text}"
 

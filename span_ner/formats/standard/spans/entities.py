@@ -26,7 +26,6 @@ from span_ner.formats.shared.passed_keys import with_passed_keys
 from span_ner.formats.shared.tags import UNTYPED_LABEL, load_label_names, name_of_tag, parse_tag
 from span_ner.formats.shared.unplaced import place_entities
 from span_ner.formats.shared.verdicts import PENDING, doubt_about, pending_field, rejecting_field
-from span_ner.formats.shared.word_edges import is_on_words
 from span_ner.formats.standard.spans.items import (
     HAS_GAP,
     Item,
@@ -39,6 +38,7 @@ from span_ner.formats.standard.spans.items import (
 from span_ner.formats.standard.spans.layout import OffsetFields, SpanLayout
 from span_ner.formats.standard.spans.records import Placed, grouped
 from span_ner.formats.standard.spans.texts import Text, text_of, value_of
+from span_ner.processing.word_edges import is_on_words
 
 _EMPTY = (None, "", "NA", "N/A", "nan", "NaN", "None", "null", "NULL", "-")
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import ahocorasick
 
-from span_ner.formats.shared.word_edges import TOKEN
+from span_ner.processing.word_edges import TOKEN
 
 _SAME_MARKS = str.maketrans("’‘ʼ“”‐‑–", "'''\"\"---")
 _ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+|\S")  # as TOKEN, and several times as fast
