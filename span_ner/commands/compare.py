@@ -11,6 +11,7 @@ from span_ner.comparison.rows import plan_rows
 from span_ner.comparison.runs import HOME
 from span_ner.comparison.table import FORMATS
 from span_ner.comparison.variations import parse_changes
+from span_ner.corpora.sources import data_names, find_source
 from span_ner.errors import UserError
 from span_ner.training.inputs import named_values
 
@@ -85,7 +86,9 @@ def run(args: argparse.Namespace) -> int:
     rows = plan_rows(args.configs, args.ablations, settings, args.sweeps, bool(args.folds))
     named = [value for row in rows for _, value in named_values(row.config)]
     named += [part for given in args.configs + args.ablations for part in parse_changes(given)]
-    with guard_outputs([output], [name for name in named if os.path.isfile(name)]):
+    files = [name for name in named if os.path.isfile(name)]
+    data = [find_source(name).path for row in rows for name in data_names(row.config)]
+    with guard_outputs([output], [*files, *data]):
         results, failures = compare(rows, home, args.seeds, args.folds, args.include_package)
         style = args.format or _SUFFIXES.get(output and output.suffix, "markdown")
         table = FORMATS[style](results)

@@ -10,7 +10,7 @@ from span_ner.comparison.execution import Failure, complete
 from span_ner.comparison.rows import Row
 from span_ner.comparison.runs import Run, RunPlanner
 from span_ner.comparison.significance import FoldScores, find_difference
-from span_ner.comparison.table import Result
+from span_ner.comparison.table import RowScores
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def compare(
     seeds: int = 1,
     folds: int | None = None,
     include_package: Sequence[str] = (),
-) -> tuple[list[Result], list[str]]:
+) -> tuple[list[RowScores], list[str]]:
     """A result for each row, and a message for each run that failed. The runs stay in `home`."""
     planner = RunPlanner(folds, home, include_package)
     runs = [planner.runs(row, seeds) for row in rows]
@@ -40,7 +40,9 @@ def compare(
             else:
                 finished.append((run, outcome))
         name = row.name + (" (no change)" if row.changes_nothing else "")
-        result = Result(name, [scores for _, scores in finished], len(own) - len(finished), folds)
+        result = RowScores(
+            name, [scores for _, scores in finished], len(own) - len(finished), folds
+        )
         results.append(result)
         for split in ("dev", "test"):
             sample = [

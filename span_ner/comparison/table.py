@@ -18,7 +18,7 @@ _SPEEDS = {"training_words_per_second": "Train words/s", "tagging_words_per_seco
 
 
 @dataclass
-class Result:
+class RowScores:
     """A row's scores, from each run that finished, and how its F1 on a split differs."""
 
     name: str
@@ -36,15 +36,15 @@ class Result:
         return _mean([scores[key] for scores in self.scores if scores.get(key) is not None])
 
 
-def markdown_table(results: Sequence[Result]) -> str:
+def markdown_table(results: Sequence[RowScores]) -> str:
     return tables.markdown_table(_cells(results)) + "\n"
 
 
-def latex_table(results: Sequence[Result]) -> str:
+def latex_table(results: Sequence[RowScores]) -> str:
     return tables.latex_table(_cells(results)) + "\n"
 
 
-def csv_table(results: Sequence[Result]) -> str:
+def csv_table(results: Sequence[RowScores]) -> str:
     """A table with one value a cell, so each deviation has a column of its own."""
     scores = [f"{split}_{key}{suffix}" for split, key in _SCORES for suffix in ("", "_std")]
     tested = _tested_splits(results)
@@ -62,7 +62,7 @@ def csv_table(results: Sequence[Result]) -> str:
 FORMATS = {"markdown": markdown_table, "latex": latex_table, "csv": csv_table}
 
 
-def _cells(results: Sequence[Result]) -> list[list[str]]:
+def _cells(results: Sequence[RowScores]) -> list[list[str]]:
     tested = _tested_splits(results)
     tests = [f"{split.title()} F1 differs ({test})" for split, test in tested.items()]
     table = [["Config", _unit(results).title(), *_SCORES.values(), *_SPEEDS.values(), *tests]]
@@ -80,11 +80,11 @@ def _cells(results: Sequence[Result]) -> list[list[str]]:
     return table
 
 
-def _unit(results: Sequence[Result]) -> str:
+def _unit(results: Sequence[RowScores]) -> str:
     return "runs" if any(result.folds for result in results) else "seeds"
 
 
-def _tested_splits(results: Sequence[Result]) -> dict[str, str]:
+def _tested_splits(results: Sequence[RowScores]) -> dict[str, str]:
     """Split -> the name of its test, for the splits on which a row was tested."""
     tests = {split: d.test for result in results for split, d in result.differences.items()}
     return dict(sorted(tests.items()))

@@ -31,7 +31,7 @@ def as_paths(data: Data, scratch: Path, name: str) -> list[str]:
     if _is_frame(data) and not any(isinstance(v, list | dict) for r in rows for v in r.values()):
         path = scratch / f"{name}.csv"  # a row for each word or entity
         with atomic_write(path) as file:
-            data.convert_dtypes().to_csv(file, index=False)  # type: ignore[attr-defined]
+            data.convert_dtypes().to_csv(file, index=False)  # type: ignore[union-attr]
     else:
         path = scratch / f"{name}.jsonl"
         with atomic_write(path) as file:

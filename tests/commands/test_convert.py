@@ -108,3 +108,15 @@ def test_an_old_test_file_is_not_left_to_overlap(tmp_path, capsys):
     assert convert(source, tmp_path / "out", "--split", "8:1:1") == 0
     assert convert(source, tmp_path / "out", "--split", "9:1") == 1
     assert "test.jsonl is left from another split" in capsys.readouterr().err
+
+
+def test_terms_pre_annotate_tasks_and_keep_their_data(tmp_path):
+    task = {"id": 7, "data": {"body": "Anna left Oslo.", "ref": 3}}
+    tasks, terms, output = (tmp_path / name for name in ("in.json", "terms.txt", "out.json"))
+    tasks.write_text(json.dumps([task]))
+    terms.write_text("Anna\n")
+    flags = ["--terms", f"PER={terms}", "--to", "label-studio"]
+    assert main(["convert", str(tasks), str(output), *flags]) == 0
+    [written] = json.loads(output.read_text())
+    assert task.items() < written.items()
+    assert written["predictions"][0]["result"][0]["value"]["text"] == "Anna"

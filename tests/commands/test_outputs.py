@@ -14,7 +14,7 @@ import pytest
 
 import span_ner
 from span_ner.commands.main import main
-from tests.paths import ROOT, TINY_CORPUS
+from tests.paths import CONFIGS, ROOT, TINY_CORPUS
 
 MODEL = ROOT / "fixtures" / "stored" / "version_1_0da840c" / "exported_int8"
 MODEL_FILES = ["model/export.json", "model/head.onnx", "model/tokenizer.json"]
@@ -77,7 +77,7 @@ def other_name(path, generator):
     match generator.randrange(5):
         case 0:
             alias.symlink_to(path)
-        case 1:
+        case 1 if Path(path).is_file():
             alias.hardlink_to(path)
         case 2:
             alias.symlink_to(Path(path).parent)
@@ -100,6 +100,31 @@ def test_no_command_changes_an_input(command, inputs, capsys):
         assert contents() == before, output
     assert main(command.format("new.json").split()) == 0  # so nothing else was at fault
     assert before.items() < contents().items()
+
+
+@pytest.mark.parametrize(
+    ("command", "inputs"),
+    [
+        ("train my.jsonnet --set train_data=brat -f -s {}", ["brat", "data", "my.jsonnet"]),
+        ("compare my.jsonnet --output-file {}", ["data/train.jsonl", "my.jsonnet"]),
+        ("compare my.jsonnet --set train_data=brat --output-file {}", [*BRAT, "data/dev.jsonl"]),
+        ("export run {} --force", ["run", "run/assets", "run/model.tar.gz"]),
+    ],
+)
+def test_no_run_or_export_changes_an_input(command, inputs, trained, tiny_encoder, capsys):
+    shutil.copytree(trained(), "run")
+    Path("data").mkdir()
+    for split in ("train", "dev", "test"):
+        shutil.copy(TINY_CORPUS, f"data/{split}.jsonl")
+    fields = f"encoder:: '{tiny_encoder()}', epochs:: 1, min_epoch_steps:: 0, drop_held_out:: false"
+    Path("my.jsonnet").write_text(f"(import '{CONFIGS}/cpu/custom.jsonnet') + {{ {fields} }}")
+    generator = random.Random(command)
+    for path in inputs * 2:
+        output = other_name(path, generator)
+        before = contents()
+        assert main(command.format(output).split()) == 1, output
+        assert "Name a" in capsys.readouterr().err
+        assert contents() == before, output
 
 
 @pytest.mark.parametrize(

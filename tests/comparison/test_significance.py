@@ -3,7 +3,7 @@ import math
 import pytest
 
 from span_ner.comparison.significance import find_difference
-from span_ner.comparison.table import Result, markdown_table
+from span_ner.comparison.table import RowScores, markdown_table
 
 
 def seeds(*scores):
@@ -14,7 +14,9 @@ def test_seeds_get_welchs_test():
     # t = 10 / sqrt(2) on 2 degrees of freedom, where p = 1 - t / sqrt(2 + t * t)
     found = find_difference(seeds(10, 12), seeds(0, 2), "first")
     assert found.p_value == pytest.approx(1 - math.sqrt(50 / 52))
-    table = markdown_table([Result("first", []), Result("other", [], differences={"test": found})])
+    table = markdown_table(
+        [RowScores("first", []), RowScores("other", [], differences={"test": found})]
+    )
     assert "Test F1 differs (Welch's t-test)" in table and "yes, p = 0.019" in table
 
 

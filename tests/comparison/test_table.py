@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from span_ner.comparison.table import Result, csv_table, latex_table, markdown_table
+from span_ner.comparison.table import RowScores, csv_table, latex_table, markdown_table
 
 
 def scores(f1, speed=1000):
@@ -15,9 +15,9 @@ def scores(f1, speed=1000):
 
 
 RESULTS = [
-    Result("three", [scores(0.8), scores(0.9), scores(0.85, speed=4000)]),
-    Result("one", [scores(0.7)], failed=2),
-    Result("none", [], failed=3),
+    RowScores("three", [scores(0.8), scores(0.9), scores(0.85, speed=4000)]),
+    RowScores("one", [scores(0.7)], failed=2),
+    RowScores("none", [], failed=3),
 ]
 
 
@@ -58,4 +58,4 @@ def test_latex_is_a_tabular_in_ascii():
     ],
 )
 def test_a_name_stays_text(table, name, written):
-    assert written in table([Result(name, [])])
+    assert written in table([RowScores(name, [])])

@@ -67,6 +67,8 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
                 predictions = list_field(task, "predictions", dict) or [{}]
                 annotations = [Annotation([], marks_of(predictions[-1], notes, place))]
                 document = replace(_document(task, annotations, options), unreviewed=_UNSUBMITTED)
+                if options.unreviewed == TEXTS and _ID_KEY not in task["data"]:
+                    document.extra = other_keys(task, "id")  # so that `write` gives the same task
         if document is None:
             continue
         if chosen := chooser.choose(annotations, place) if given else annotations[0]:
