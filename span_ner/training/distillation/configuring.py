@@ -7,7 +7,7 @@ from typing import Any
 from allennlp.data import DataLoader
 
 from span_ner.storage.stock_transformers import section
-from span_ner.training.distillation.loader import DistillationLoader, treat_as_unannotated
+from span_ner.training.distillation.loader import TaughtLoader, treat_as_unannotated
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +33,6 @@ def complete_loader(config: dict[str, Any], earlier_model: str | None) -> None:
 
 def spare_unmarked_labels(train: DataLoader, held_out: DataLoader | None) -> None:
     """A taught label that neither the training data nor this data marks is not scored on it."""
-    if isinstance(train, DistillationLoader) and held_out is not None:
+    if isinstance(train, TaughtLoader) and held_out is not None:
         golds = [instance["gold"].metadata for instance in held_out.iter_instances()]
         treat_as_unannotated(golds, train.unmarked_labels)

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 @DataLoader.register("taught")
-class DistillationLoader(MultiProcessDataLoader):
+class TaughtLoader(MultiProcessDataLoader):
     """The gold passages with their teachers' probabilities, spread evenly among unlabelled ones.
 
     teachers: MODELs, of any architecture and tokenizer.
