@@ -79,7 +79,7 @@ class PieceEncoder:
 
         A full stop that belongs to no word follows each word that ends at an offset in `stops`.
         """
-        bounds = _chunk_bounds(offsets)
+        bounds = self.chunk_bounds(words, offsets)
         chunks = [tuple(words[start:end]) for start, end in bounds]
         if len(self._remembered) > MAX_REMEMBERED_CHUNKS:
             self._remembered = {}
@@ -99,6 +99,12 @@ class PieceEncoder:
                 pieces.ids.append(self.stop_id)
                 pieces.shapes.append(word_shape("."))
         return pieces
+
+    def chunk_bounds(
+        self, words: Sequence[str], offsets: Sequence[Offsets]
+    ) -> list[tuple[int, int]]:
+        """The runs of words that are encoded together."""
+        return _chunk_bounds(offsets)
 
     def split(self, text: str, words: Sequence[Offsets]) -> list[Offsets]:
         """The words, cut wherever a piece starts in one. A letter keeps its marks."""
