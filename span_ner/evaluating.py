@@ -19,7 +19,6 @@ from span_ner.formats.shared.review import gold_only
 from span_ner.formats.standard.record import to_record
 from span_ner.loading import import_components, load
 from span_ner.report import write_report
-from span_ner.runtime.backend import OnnxBackend
 from span_ner.scoring import evaluation
 from span_ner.storage.model_files import model_inputs
 from span_ner.tagger import Tagger
@@ -123,19 +122,20 @@ def _model_metrics(
 ) -> dict[str, Any]:
     """The metrics that the model reported in training, beside precision, recall and F1."""
     backend: Any = tagger.backend
-    is_export = isinstance(backend, OnnxBackend)
-    if is_export and not backend.metric_configs:
+    configs = getattr(backend, "metric_configs", None)  # an archive has the metrics themselves
+    is_archive = configs is None
+    if configs == []:
         return {}
     try:
         from span_ner.metrics.metric_list import MetricList
         from span_ner.predictors.measuring import architecture_metrics, named_metrics
 
         import_components(packages)
-        named = MetricList.from_configs(backend.metric_configs) if is_export else None
+        named = None if is_archive else MetricList.from_configs(backend.metric_configs)
     except (ImportError, UserError) as error:  # an export runs where its metrics cannot
         logger.warning(f"The model's metrics are left out, as they cannot be built here: {error}")
         return {}
-    own = {} if is_export else architecture_metrics(backend, documents, tagger.threshold)
+    own = architecture_metrics(backend, documents, tagger.threshold) if is_archive else {}
     taken = [*result.to_json(), *own]
     named = named or backend.model.named_metrics
     return own | named_metrics(named, backend.builder, result.gold, result.predicted, taken)

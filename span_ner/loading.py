@@ -13,6 +13,7 @@ from span_ner.common.packages import import_packages
 from span_ner.errors import UserError
 from span_ner.processing.thresholds import Threshold
 from span_ner.runtime.folder import is_exported
+from span_ner.storage.classifiers import is_transformers_model, shown_name
 from span_ner.storage.hub import find_model
 from span_ner.storage.snapshot import Snapshot
 from span_ner.tagger import Backend, Tagger
@@ -29,8 +30,9 @@ def load(
     weights_file: str | None = None,
     line_breaks: str | None = None,
 ) -> Tagger:
-    """Load an archive, a run folder, an exported folder, a URL or a Hugging Face name.
+    """Load an archive, a run folder, an export or a transformers token classifier.
 
+    `model` is a path, a URL or a Hugging Face name.
     `device` is `auto`, `cpu`, `mps` or a GPU's number; by default `SPAN_NER_DEVICE`, or `auto`.
     `include_package`, `overrides` and `weights_file` are AllenNLP's flags. For the rest, see
     `Tagger`.
@@ -62,6 +64,12 @@ def _load_backend(
         return OnnxBackend(path, device, include_package)
 
     require_full_install(f"{path} is not exported, and so")
+    if is_transformers_model(path):
+        from span_ner.predictors.classifier_backend import ClassifierBackend
+
+        refuse_overrides(path, overrides, weights_file)
+        return ClassifierBackend(path, device)
+
     from span_ner.predictors.archives import load_backend
 
     import_components(include_package)
@@ -87,6 +95,15 @@ def _shared_backend(model: _StoredModel, process: int) -> Backend:
     return _load_backend(
         model.files.path, model.device, model.include_package, model.overrides, weights
     )
+
+
+def refuse_overrides(model: Path, overrides: object, weights_file: str | None) -> None:
+    """For a transformers model, which has no AllenNLP config to override."""
+    if overrides or weights_file:
+        raise UserError(
+            f"{shown_name(model)} is a transformers model. "
+            "--overrides and --weights-file are for archives."
+        )
 
 
 def import_components(include_package: Sequence[str] = ()) -> None:

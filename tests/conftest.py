@@ -13,6 +13,8 @@ from tests.paths import CONFIGS, ROOT, SAMPLE, TINY_CORPUS
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+FAMILIES = ("bert", "roberta", "xlm-roberta", "deberta-v2", "modernbert")
+
 # The settings under which a tiny model learns the tiny corpus.
 BY_HEART = {
     "min_epoch_steps": 160,
@@ -64,7 +66,7 @@ def registered_parts():
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
-    """family ("bert", "roberta", "xlm-roberta" or "modernbert") -> a folder."""
+    """One of FAMILIES -> a folder."""
 
     @cache
     def make(family="bert"):
@@ -74,6 +76,21 @@ def tiny_encoder(tmp_path_factory):
         files = (SAMPLE / "train.jsonl", TINY_CORPUS)
         lines = [line for file in files for line in file.read_text("utf-8").splitlines()]
         write_encoder(family, [json.loads(line)["text"] for line in lines], folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def classifier(tiny_encoder, tmp_path_factory):
+    """One of FAMILIES -> the folder of a token classifier that knows the tiny corpus by heart."""
+
+    @cache
+    def make(family="bert"):
+        from tests.tiny_encoders import write_classifier
+
+        folder = tmp_path_factory.mktemp("classifiers") / family
+        write_classifier(tiny_encoder(family), TINY_CORPUS, folder)
         return folder
 
     return make

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from span_ner.storage.classifiers import classifier_files, is_transformers_model
+
 _RUN_FILES = ("config.json", "best.th", "weights.th", "assets/**/*", "vocabulary/*.txt")
 _EXPORT_FILES = ("export.json", "tokenizer.json", "*.onnx", "*.weights", "words_*/*")
 
@@ -12,6 +14,8 @@ def model_files(model: Path) -> list[Path]:
         return [model]
     if (model / "config.json").is_file() and (model / "vocabulary").is_dir():
         found = [path for pattern in _RUN_FILES for path in model.glob(pattern)]
+    elif is_transformers_model(model):
+        found = classifier_files(model)
     elif (model / "model.tar.gz").is_file():
         found = [model / "model.tar.gz"]
     else:

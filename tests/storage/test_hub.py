@@ -12,35 +12,42 @@ from span_ner.commands.main import main
 from tests.paths import CONFIGS
 
 TEXT = "A pilot flew to Kenya."
-SERVED = ("/model.tar.gz", "/someone/ner/resolve/main/model.tar.gz")
-ERROR_CODES = {"/other/": "EntryNotFound", "/gated/": "GatedRepo", "/v9/": "RevisionNotFound"}
+COMMIT = "a" * 40
+ERROR_CODES = {"/gated/": "GatedRepo", "/v9/": "RevisionNotFound", "/absent/": "RepoNotFound"}
 
 
 @pytest.fixture
-def server(trained, tmp_path, monkeypatch):
-    """Serves the archive on loopback, as a plain file and as the Hub does."""
-    content = (trained() / "model.tar.gz").read_bytes()
+def served(trained):
+    """A path on the server -> its file."""
+    paths = ("/model.tar.gz", "/someone/ner/resolve/main/model.tar.gz")
+    return dict.fromkeys(paths, trained() / "model.tar.gz")
+
+
+@pytest.fixture
+def server(served, tmp_path, monkeypatch):
+    """Serves files on loopback, plainly and as the Hub does."""
     downloads, requests = [], []
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             requests.append(self.path)
-            found = self.path in SERVED
+            found = served.get(self.path.replace(COMMIT, "main"))
+            content = found.read_bytes() if found else b""
             self.send_response(200 if found else 404)
-            self.send_header("Content-Length", str(len(content) * found))
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("Content-Length", str(len(content)))
+            self.send_header("X-Repo-Commit", COMMIT)
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
-            if not found:
+            if not found and "/mirrored/" not in self.path:
                 codes = [code for part, code in ERROR_CODES.items() if part in self.path]
-                self.send_header("X-Error-Code", codes[0] if codes else "RepoNotFound")
+                self.send_header("X-Error-Code", codes[0] if codes else "EntryNotFound")
             self.end_headers()
-            return found
+            return content
 
         def do_CONNECT(self):  # as a proxy that lets nothing through
             self.send_error(403)
 
         def do_GET(self):
-            if self.do_HEAD():
+            if content := self.do_HEAD():
                 downloads.append(self.path)
                 self.wfile.write(content)
 
@@ -96,6 +103,24 @@ def test_a_refusing_proxy_is_named_and_the_cache_still_serves(server, monkeypatc
         assert span_ner.load("someone/ner").labels
         with pytest.raises(UserError, match=r"the proxy refused \(403.*HTTPS_PROXY"):
             span_ner.load("someone/absent")
+
+
+@pytest.mark.parametrize("model", ["someone/tags", "mirrored/tags"])
+def test_of_a_classifier_only_what_it_needs_is_fetched(
+    server, served, classifier, tiny_encoder, monkeypatch, model
+):
+    for name, folder in ((model, classifier()), ("someone/encoder", tiny_encoder())):
+        served |= {f"/{name}/resolve/main/{file.name}": file for file in folder.iterdir()}
+    for name in ("pytorch_model.bin", "vocab.txt", "modeling.py"):
+        served[f"/{model}/resolve/main/{name}"] = classifier() / "config.json"
+    wanted = span_ner.load(classifier()).tag(TEXT)
+    with pytest.raises(UserError, match="someone/encoder is a BertModel, not a token classifier"):
+        span_ner.load("someone/encoder")
+    for offline in (False, False, True):
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
+        assert span_ner.load(model).tag(TEXT) == wanted
+    needed = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+    assert [path.rpartition("/")[2] for path in server[1]] == ["config.json", *needed]
 
 
 def train(tiny_flags, setting):

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 
+import torch
 from filelock import FileLock
 from torch import nn
 
@@ -15,6 +16,7 @@ from span_ner.errors import UserError
 from span_ner.loading import load
 from span_ner.modules.embedders.int8_layers import ROUNDING, Int8Layers, can_use_int8
 from span_ner.modules.embedders.passage_embedders import TransformerEmbedder
+from span_ner.predictors.classifier_backend import ClassifierBackend
 from span_ner.predictors.torch_backend import TorchBackend
 from span_ner.processing.batching import group_by_size
 from span_ner.processing.passages import Passage
@@ -30,7 +32,7 @@ LEAST_PROBABILITY = 0.01  # what is below it goes to "no entity"
 class Teacher:
     """Any MODEL. Its answers are kept in an SQLite file in the cache, keyed by the passage.
 
-    With `cpu_int8`, an archive's transformers multiply in int8 on a CPU that has AVX2.
+    With `cpu_int8`, the transformers of a model on torch multiply in int8, if the CPU has AVX2.
     """
 
     def __init__(self, model: str, device: str | int | None = None, cpu_int8: bool = False) -> None:
@@ -42,11 +44,18 @@ class Teacher:
         self.nested = backend.clash != "flat" and not backend.trained_flat
         arithmetic: tuple[str | bool, ...] | None = None
         self._int8_layers = Int8Layers(nn.Identity())
-        if isinstance(backend, TorchBackend):
-            self.backend = TeacherBackend(backend.model, backend.reader)
-            arithmetic = backend.device.type, backend.model.cpu_bf16
-            if cpu_int8 and backend.device.type == "cpu" and can_use_int8():
-                self._int8_layers = Int8Layers(_transformers(backend.model))
+        if isinstance(backend, TorchBackend | ClassifierBackend):
+            in_int8 = cpu_int8 and backend.device.type == "cpu" and can_use_int8()
+            if isinstance(backend, TorchBackend):
+                self.backend = TeacherBackend(backend.model, backend.reader)
+                arithmetic = backend.device.type, backend.model.cpu_bf16
+                transformers = _transformers(backend.model)
+            else:
+                backend.cpu_bf16 = not in_int8 and torch.cpu._is_avx512_bf16_supported()
+                arithmetic = backend.device.type, backend.cpu_bf16
+                transformers = backend.model.base_model
+            if in_int8:
+                self._int8_layers = Int8Layers(transformers)
                 arithmetic += (ROUNDING,)
         identity = [sha256_of(file) for file in model_files(path)], arithmetic, LEAST_PROBABILITY
         self.cache = cache_folder() / "teachers" / f"{_digest(identity).hex()}.sqlite"
