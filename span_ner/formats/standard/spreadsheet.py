@@ -44,7 +44,10 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
         if (id := row.pop(id_columns[table.sheet] or "", "")) == "":
             sheet = f"{table.sheet}:" if len(found) > 1 else ""
             id = f"{path}:{sheet}{place.split()[-1]}"
-        kept = (name for name in row if name not in table.hidden)
+        # A column with no heading goes by its number. Empty, it is the margin of the table.
+        nameless = (name for n, name in enumerate(table.columns, 1) if name == str(n))
+        margin = [name for name in nameless if row.get(name) == ""]
+        kept = (name for name in row if name not in table.hidden + margin)
         extra = {f"input_{name}" if name in _RESERVED else name: row[name] for name in kept}
         yield Document(text, id=id, extra=extra)
 

@@ -18,6 +18,11 @@ def test_a_row_is_a_document_with_its_other_cells(save, read):
     assert second.id.endswith("a.csv:3")
 
 
+def test_an_empty_margin_is_no_column(save, read):
+    (document,) = read(save(f",text,day\n,{A},\n", "a.csv"))
+    assert (document.text, document.extra) == (A, {"day": ""})
+
+
 def test_a_column_named_as_a_key_of_the_record_is_kept(save, read):
     (document,) = read(save(f"body,text\n{A},short\n", "a.csv"), text_field="BODY")
     assert (document.text, document.extra) == (A, {"input_text": "short"})
