@@ -2,17 +2,13 @@
 
 import csv
 import json
-import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import span_ner
-from span_ner.commands.main import main
 from span_ner.formats import Notes, read_documents, write_documents
+from tests.docs.examples import RELEASED, commands, page, run
 from tests.paths import ROOT
-
-SHORT_RUN = ["--set=epochs=1", "--set=min_epoch_steps=0", "--set=cpu_bf16=false"]
 
 
 def bring_files():
@@ -39,10 +35,10 @@ def test_the_page_goes_from_a_term_list_to_a_model(tiny_encoder, tmp_path, monke
     monkeypatch.setenv("SPAN_NER_ENCODER", str(tiny_encoder()))
     places = bring_files()
     Path("training_config").symlink_to(ROOT / "training_config")
-    page = (ROOT / "docs/few-labels.md").read_text("utf-8")
-    for line in re.findall(r"^allennlp (.*)", page, re.MULTILINE):
-        arguments = shlex.split(line)
-        assert main(arguments + SHORT_RUN * (arguments[0] == "train")) == 0, line
+    shown = commands(page("docs/few-labels.md"))
+    assert [c for c in commands(RELEASED["docs/few-labels.md"]) if c not in shown] == []
+    for arguments in shown:
+        run(arguments)
 
     assert span_ner.load("runs/first").labels == ["GPE"]
     second = span_ner.load("runs/second").labels

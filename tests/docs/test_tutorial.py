@@ -11,13 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from span_ner.commands.main import main
-from tests.paths import ROOT
+from tests.docs.examples import page, run
 
 pytest.importorskip("fastapi")
 pytest.importorskip("onnxruntime")
-
-SHORT_RUN = ["--set=epochs=1", "--set=min_epoch_steps=0", "--set=cpu_bf16=false"]
 
 
 def serve(arguments, stack):
@@ -32,10 +29,11 @@ def test_the_tutorial_goes_from_a_file_to_a_served_model(tiny_encoder, tmp_path,
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SPAN_NER_ENCODER", str(tiny_encoder()))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    page = (ROOT / "docs/tutorial.md").read_text("utf-8")
     names, address = {}, None
     with ExitStack() as stack:
-        for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        for language, block in re.findall(
+            r"```(\w+)\n(.*?)```", page("docs/tutorial.md"), re.DOTALL
+        ):
             if language == "python":
                 exec(block, names)
                 continue
@@ -49,7 +47,7 @@ def test_the_tutorial_goes_from_a_file_to_a_served_model(tiny_encoder, tmp_path,
                 elif arguments[0] == "serve":
                     address = serve(arguments, stack)
                 else:
-                    assert main(arguments + SHORT_RUN * (arguments[0] == "train")) == 0, line
+                    run(arguments)
 
     answer = json.loads(printed)
     assert answer["text"] == "The mayor of Lisbon left." and "entities" in answer

@@ -40,7 +40,6 @@ class ReadOptions:
     ends: str | None = None
     offsets: str | None = None
     annotator: str | None = None
-    unreviewed: str | None = None
     mentions: str = "extents"
     genia_words: str = "customary"
     split: str | None = None
@@ -49,10 +48,6 @@ class ReadOptions:
     start_field: str | None = None
     end_field: str | None = None
     label_field: str | None = None
-    document_field: str | None = None
-    line_field: str | None = None
-    texts: str | None = None
-    prompt: str | None = None
     units: str | None = None
     delimiter: str | None = None
     header_row: int | None = None
@@ -65,6 +60,11 @@ class ReadOptions:
     trim: bool = False
     skip_bad: bool = False
     line_breaks: str | None = None
+    unreviewed: str | None = None
+    document_field: str | None = None
+    line_field: str | None = None
+    texts: str | None = None
+    prompt: str | None = None
     records_field: str | None = None
     count_from: int | None = None
     layout: Any = None
