@@ -8,7 +8,6 @@ from span_ner.commands.main import main
 from tests.paths import ROOT
 
 SHORT_RUN = ["--set=epochs=1", "--set=min_epoch_steps=0", "--set=cpu_bf16=false"]
-PUBLISHED = "dslim/bert-base-NER"
 
 with tarfile.open(ROOT / "fixtures/released/manual_0da840c.tar.gz") as archive:
     RELEASED = {m.name: archive.extractfile(m).read().decode() for m in archive if m.isfile()}
