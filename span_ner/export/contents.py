@@ -19,6 +19,8 @@ from span_ner.export.graphs import (
     EncoderGraph,
     HeadGraph,
     Tensors,
+    all_models,
+    own_threshold,
     token_embedders,
     word_input_name,
 )
@@ -28,6 +30,7 @@ from span_ner.modules.regions.span_extractors import RegionMaxExtractor
 from span_ner.predictors.torch_backend import TorchBackend
 from span_ner.processing.batching import piece_arrays, sentence_groups
 from span_ner.processing.decoders import GreedyDecoder
+from span_ner.processing.thresholds import NO_THRESHOLD
 from span_ner.runtime.folder import ENCODER, HEAD, MULTI_LABEL, TOKENIZER, Manifest, write_manifest
 from span_ner.runtime.word_inputs import VECTOR_FILES, CharacterIds
 
@@ -58,20 +61,21 @@ class Contents:
                 self.vectors[name] = list(indexer.rows), table
                 inputs[name] = table[inputs["first_pieces"] * 0].astype("float32")
 
-        with traceable_attention(model):
+        with traceable_attention(all_models(model)):
             self.encoder, vectors = trace(EncoderGraph(model), _tensors(inputs))
 
-        for module in model.modules():
-            if isinstance(module, RegionMaxExtractor):
-                module.widest = min(model.max_width or settings.max_words, settings.max_words)
+        for each, _ in model.deciding_models():
+            for module in each.modules():
+                if isinstance(module, RegionMaxExtractor):
+                    module.widest = min(each.max_width or settings.max_words, settings.max_words)
         head = HeadGraph(model)
         group = next(sentence_groups(passages))
         inputs = {"word_indices": group.word_indices, "mask": group.mask}
         self.head, _ = trace(head, vectors | _tensors(inputs) | {"threshold": torch.tensor(0.0)})
         self._word_products = multiply_before_padding(self.head)
-        if model.multi_label:
+        if model.may_repeat_spans:
             onnx.helper.set_model_props(self.head, {MULTI_LABEL: "true"})
-        self.threshold = model.default_threshold if model.threshold is None else model.threshold
+        self.threshold = NO_THRESHOLD if model.earlier_models else own_threshold(model)
         self.int8 = False
 
     def quantize(self) -> None:

@@ -24,7 +24,6 @@ AXES = {
     "first_pieces": ("passages", "words"),
     "last_pieces": ("passages", "words"),
     "vectors": ("all_words",),
-    "proposer_vectors": ("all_words",),
     "word_indices": ("sentences", "sentence_words"),
     "mask": ("sentences", "sentence_words"),
     "threshold": (),
@@ -69,6 +68,8 @@ def trace(module: nn.Module, inputs: Tensors) -> tuple[onnx.ModelProto, Tensors]
 def _axes(name: str, tensor: Tensor) -> tuple[str, ...]:
     if name in AXES:
         return AXES[name]
+    if name.endswith("_vectors"):  # a proposer's, or an earlier model's
+        return AXES["vectors"]
     words = AXES["first_pieces"]
     return words if tensor.is_floating_point() else (*words, f"{name}_characters")
 

@@ -1,9 +1,9 @@
 """What the architectures share: the encoder, the loop over sentences, the decoder, the metrics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from allennlp.common import Params
@@ -19,12 +19,13 @@ from span_ner.errors import UserError
 from span_ner.metrics.breakdowns import ByLabel
 from span_ner.metrics.metric_list import MetricList
 from span_ner.metrics.span_f1 import LabelledSpan, SpanF1
+from span_ner.models.earlier_models import load_earlier_models
 from span_ner.modules.encoders.word_encoder import Sentences, WordEncoder
 from span_ner.modules.losses.totals import Losses, total_loss
 from span_ner.modules.precision import full_precision, training_precision
 from span_ner.modules.span_grid import NO_ENTITY
 from span_ner.processing.batching import RowSpan, labelled_spans
-from span_ner.processing.decoders import Decoder, HasDecoder, decode_sentences
+from span_ner.processing.decoders import Decoder, DecoderByModel, HasDecoder, decode_sentences
 from span_ner.processing.decoding import ScoredSpan
 from span_ner.processing.passages import Passage
 from span_ner.processing.soft_targets import sample_targets
@@ -50,6 +51,8 @@ class SpanModel(Model, HasDecoder):
     cpu_bf16: train in bfloat16 on a CPU that has the instructions. All else is in fp32.
     metrics: reported beside precision, recall and F1.
     decoder: a registered `Decoder`'s name, or its `type` and arguments; `greedy` by default.
+    earlier: `{archive, kept_labels}`, which training writes when it goes on from a model. That
+        model is stored unchanged inside this one, and alone decides those labels.
     """
 
     default_predictor = "span_ner"
@@ -58,6 +61,9 @@ class SpanModel(Model, HasDecoder):
     trained_flat = False  # whether no entities overlapped in its training data
     multi_label = False  # whether a span may have several labels
     learns_soft_targets = False  # otherwise each step's hard targets are sampled from them
+    # Each with the labels that it decides. As they are no submodules, no optimizer, initializer or
+    # moving average can reach them, and no checkpoint repeats them.
+    earlier_models: Sequence[tuple["SpanModel", list[str]]] = ()
 
     def __init__(
         self,
@@ -112,7 +118,7 @@ class SpanModel(Model, HasDecoder):
         **metadata: Any,  # what AllenNLP's wrapping readers add, such as `task`
     ) -> dict[str, Any]:
         """Give `loss` if there is gold, and outside training each passage's candidate `spans`."""
-        threshold = override_threshold(self.threshold, threshold)
+        own_threshold = override_threshold(self.threshold, threshold)
         batch = passages["passages"]
         losses: list[Losses] = []
         spans: list[list[ScoredSpan]] = [[] for _ in batch]
@@ -128,9 +134,14 @@ class SpanModel(Model, HasDecoder):
                 if targets is not None:
                     losses.append(self.compute_loss(scores, sentences, targets))
                 if not self.training:
-                    group.add_to_passages(self._candidates(scores, sentences, threshold), spans)
+                    group.add_to_passages(self._candidates(scores, sentences, own_threshold), spans)
                     if gold is not None:
                         group.add_to_passages(self.proposals(scores), proposals)
+        for earlier, labels in () if self.training else self.earlier_models:
+            found = earlier(passages, words, threshold=threshold)["spans"]
+            for own, others in zip(spans, found, strict=True):
+                own[:] = [span for span in own if span.label not in labels]
+                own += [span for span in others if span.label in labels]
 
         output: dict[str, Any] = {} if self.training else {"spans": spans, "passages": batch}
         if gold is not None:
@@ -139,6 +150,21 @@ class SpanModel(Model, HasDecoder):
                 for passage in zip(batch, gold, spans, proposals, strict=True):
                     self.measure(*passage)
         return output
+
+    @property
+    def kept_labels(self) -> list[str]:
+        """Those that its earlier models decide."""
+        return [label for _, labels in self.earlier_models for label in labels]
+
+    def deciding_models(self) -> list[tuple["SpanModel", list[str]]]:
+        """This model and then its earlier ones, each with the labels that it decides."""
+        own = [label for label in self.labels if label not in self.kept_labels]
+        return [(self, own), *self.earlier_models]
+
+    @property
+    def may_repeat_spans(self) -> bool:
+        """Whether a span can get several labels, from one model or from two."""
+        return self.multi_label or bool(self.earlier_models)
 
     def encode(self, batch: PassageBatch, words: TextFieldTensors | None) -> Iterator[Sentences]:
         """The batch's word vectors, in groups of sentences of like length."""
@@ -196,6 +222,12 @@ class SpanModel(Model, HasDecoder):
         """The metrics that the architecture always reports."""
         return self.f1.get_metric(reset)
 
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Moves the earlier models to a device too."""
+        for earlier, _ in self.earlier_models:
+            earlier._apply(fn, recurse)
+        return super()._apply(fn, recurse)
+
     def _precision(self, device: torch.device) -> AbstractContextManager[None]:
         if self.training:
             return training_precision(device, self.cpu_bf16)
@@ -221,14 +253,20 @@ class SpanModel(Model, HasDecoder):
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> Any:
-        """Takes the two keys that training and loading add, so that no subclass has to.
+        """Takes the keys that training and loading add, so that no subclass has to.
 
         `load_pretrained` goes to every part whose constructor has that argument.
         """
         trained_flat = params.pop_bool("trained_flat", False)
+        earlier = params.pop("earlier", None, keep_as_dict=True)
         extras.setdefault("load_pretrained", params.pop_bool("load_pretrained", True))
         model = super().from_params(params, *args, **extras)
         model.trained_flat = trained_flat
+        if earlier:
+            model.earlier_models = load_earlier_models(extras.get("serialization_dir"), **earlier)
+            model.decoder = DecoderByModel(
+                [{"labels": own, "decoder": each.decoder} for each, own in model.deciding_models()]
+            )
         if extras["load_pretrained"] and extras.get("serialization_dir"):
             write_manifest(extras["serialization_dir"])
         return model

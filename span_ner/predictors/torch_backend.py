@@ -33,7 +33,7 @@ class TorchBackend(HasDecoder):
         self.decoder = model.decoder
         self.trained_flat = model.trained_flat
         self.max_width = model.max_width
-        self.multi_label = model.multi_label
+        self.multi_label = model.may_repeat_spans
         self.device = next(model.parameters()).device
         self.batch_pieces = batch_pieces_for(self.device)
 

@@ -80,6 +80,38 @@ class GreedyDecoder(Decoder):
         return decode(spans, self.clash)
 
 
+@Decoder.register("by_model")
+class DecoderByModel(Decoder):
+    """For labels that different models score: each model's spans clash only with each other.
+
+    So a new label never costs an earlier model an entity. A model with `earlier` ones builds it.
+    `models` has the `labels` and the `decoder` of each.
+    """
+
+    def __init__(self, models: list[dict[str, Any]]) -> None:
+        self.decoders = []
+        for model in models:
+            decoder = model["decoder"]
+            built = decoder if isinstance(decoder, Decoder) else Decoder.from_config(decoder)
+            self.decoders.append((set(model["labels"]), built))
+        parts = [{"labels": sorted(labels), "decoder": d.config} for labels, d in self.decoders]
+        if all(part["decoder"] for part in parts):
+            self.config = {"type": "by_model", "models": parts}
+
+    def __call__(self, spans: list[ScoredSpan]) -> Iterable[ScoredSpan]:
+        for labels, decoder in self.decoders:
+            if own := [span for span in spans if span.label in labels]:
+                # Probabilities can be compared between models, and logits cannot.
+                yield from (span._replace(rank=span.score) for span in decoder(own))
+
+
+def decoder_names(config: dict[str, Any]) -> list[str]:
+    """The registered decoders that a `Decoder.config` needs."""
+    if config["type"] != "by_model":
+        return [config["type"]]
+    return [model["decoder"]["type"] for model in config["models"]]
+
+
 class HasDecoder:
     """A model or a backend, whose `clash` is its decoder's."""
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from span_ner.common.devices import thread_count
 from span_ner.processing.batching import labelled_spans, piece_arrays, sentence_groups
-from span_ner.processing.decoders import Decoder, HasDecoder
+from span_ner.processing.decoders import Decoder, HasDecoder, decoder_names
 from span_ner.processing.decoding import ScoredSpan
 from span_ner.processing.passages import Passage, PassageBuilder, PassageSettings
 from span_ner.processing.pieces import PieceEncoder
@@ -55,8 +55,8 @@ class OnnxBackend(HasDecoder):
         self, folder: Path, device: str | int | None = None, include_package: Sequence[str] = ()
     ) -> None:
         manifest = read_manifest(folder)
-        if manifest.decoder:
-            import_decoder(manifest.decoder["type"], include_package)
+        for name in decoder_names(manifest.decoder) if manifest.decoder else ():
+            import_decoder(name, include_package)
         self.labels = manifest.labels
         self.decoder = Decoder.from_config(manifest.decoder or "greedy", manifest.clash)
         self.metric_configs = manifest.metrics

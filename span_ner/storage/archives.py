@@ -12,7 +12,7 @@ from typing import Any
 from span_ner.common.scratch import scratch_folder
 from span_ner.errors import ForeignModelError, UserError
 from span_ner.formats.files.archives import unpack
-from span_ner.storage.assets import asset_path, format_version
+from span_ner.storage.assets import asset_path, earlier_folders, format_version
 from span_ner.storage.stock_transformers import (
     PACKED_KEYS,
     asset_name,
@@ -30,7 +30,7 @@ _OUTWARD_KEYS = {
     "transformer_kwargs",
 }
 # Names and paths that the run's assets stand in for.
-_FREE_TEXT = {"encoder", "model_name", "path", "archive", "command"}
+_FREE_TEXT = {"encoder", "model_name", "path", "archive", "command", "kept_labels"}
 _BUILT_ON_LOADING = ("model", "dataset_reader", "validation_dataset_reader")
 _DROPPED_ON_LOADING = ("initializer", "pretrained_file")  # by AllenNLP, from the model
 
@@ -76,6 +76,8 @@ def _checked(folder: Path, is_proposer: bool = False) -> Path:
             _refuse_outward(key, config.get(key))
     if (folder / "assets/proposer").is_dir():
         _checked(folder / "assets/proposer", is_proposer=True)
+    for earlier in earlier_folders(folder):
+        _checked(earlier)
     return folder
 
 

@@ -11,6 +11,7 @@ from span_ner.errors import UserError
 FORMAT_VERSION = 2
 MANIFEST = "assets/span_ner.json"  # written once the model is built, and so has its assets
 THRESHOLD = "assets/threshold.json"  # only if the run tuned one
+EARLIER = "earlier"  # the asset with the models that decide the kept labels
 
 
 def asset_path(serialization_dir: str | Path | None, name: str) -> Path:
@@ -26,6 +27,12 @@ def asset(serialization_dir: str | Path | None, name: str, make: Callable[[Path]
             raise UserError(f"The model is damaged: it has no assets/{name}. Copy it again.")
         make_folder(folder, make)
     return folder
+
+
+def earlier_folders(serialization_dir: str | Path) -> list[Path]:
+    """Those of a model's earlier models, oldest first."""
+    folders = asset_path(serialization_dir, EARLIER).glob("[0-9]*")
+    return sorted(folders, key=lambda folder: (len(folder.name), folder.name))
 
 
 def make_folder(folder: Path, make: Callable[[Path], None]) -> None:

@@ -8,12 +8,13 @@ from typing import Any
 from allennlp.models import archive_members
 from allennlp.models.archive_members import Members, add_members
 
-from span_ner.storage.assets import MANIFEST
+from span_ner.storage.assets import MANIFEST, earlier_folders
 from span_ner.storage.stock_transformers import (
     PACKED_KEYS,
     Config,
     asset_name,
     is_packable,
+    section,
     stock_transformers,
 )
 from span_ner.storage.word_vectors import vectors_asset
@@ -38,9 +39,10 @@ def edit_members(run: Path, members: Members) -> None:
         del members[name]
     for asset in sorted(run.glob("assets/[!.]*")):  # not a draft that a killed run left
         add_members(members, asset, f"assets/{asset.name}")
-    for prefix in ("", "assets/proposer/"):
-        if f"{prefix}config.json" in members:
-            _hide_paths(run, prefix, members)
+    for model in ("", *(f"{each.relative_to(run).as_posix()}/" for each in earlier_folders(run))):
+        for prefix in (model, f"{model}assets/proposer/"):
+            if f"{prefix}config.json" in members:
+                _hide_paths(run, prefix, members)
 
 
 archive_members.EDITORS.append(edit_members)
@@ -61,6 +63,7 @@ def _hide_paths(run: Path, prefix: str, members: Members) -> None:
     before = asset_names()
     short: dict[str, str] = {}
     unneeded = [(config, config.keys() - _BUILT), *((part, set(PACKED_KEYS)) for part in packed)]
+    unneeded.append((section(config, "model", "earlier"), {"archive"}))
     for part in parts:
         unneeded.append(
             (part, {*_STORED_KEYS.get(str(part.get("type")), ()), *_DROPPED_ON_LOADING})

@@ -3,7 +3,9 @@
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,9 @@ from allennlp.models import Model
 from allennlp.models.archival import get_weights_path
 from allennlp.nn.util import read_state_dict
 
+from span_ner.dataset_readers.fields import LABELS
 from span_ner.errors import UserError
+from span_ner.models.earlier_models import deciding_models
 from span_ner.modules.embedders.frozen_weights import read_frozen_weights
 from span_ner.modules.embedders.pretrained import same_tokenizer
 from span_ner.storage.archives import opened
@@ -29,22 +33,57 @@ _LAYER = re.compile(re.escape(_TRANSFORMER) + r"\D*\.(\d+)\.")
 
 @Vocabulary.register("continued", constructor="from_model")
 class ContinuedVocabulary(Vocabulary):
-    """The earlier model's labels and characters keep their indices, and new ones follow them."""
+    """The earlier model's labels and characters keep their indices, and new ones follow them.
+
+    With `labels_only` nothing else is added, as a model that is kept could not look it up.
+    """
 
     @classmethod
-    def from_model(cls, instances: Iterable[Instance], archive: str) -> Vocabulary:
+    def from_model(
+        cls, instances: Iterable[Instance], archive: str, labels_only: bool = False
+    ) -> Vocabulary:
         with opened(find_model(archive)) as folder:
-            return Vocabulary.from_files_and_instances(instances, str(folder / "vocabulary"))
+            if not labels_only:
+                return Vocabulary.from_files_and_instances(instances, str(folder / "vocabulary"))
+            vocabulary = Vocabulary.from_files(folder / "vocabulary")
+        labels = Vocabulary.from_instances(instances).get_token_to_index_vocabulary(LABELS)
+        vocabulary.add_tokens_to_namespace(list(labels), LABELS)
+        return vocabulary
 
 
-def earlier_model(config: dict[str, Any]) -> tuple[str | None, bool]:
-    """The config's `initial_model`, and whether its labels are to be kept."""
+@dataclass
+class EarlierModel:
+    """What training needs to know of the model that it goes on from."""
+
+    config: dict[str, Any]
+    labels: list[str]
+
+    @classmethod
+    def read(cls, archive: str) -> "EarlierModel":
+        with opened(find_model(archive)) as folder:
+            vocabulary = Vocabulary.from_files(folder / "vocabulary")
+            labels = vocabulary.get_index_to_token_vocabulary(LABELS)
+            return cls(stored_config(folder), [label for _, label in sorted(labels.items())])
+
+    @property
+    def kept_labels(self) -> list[str]:
+        """Those that a model before it decides."""
+        return section(self.config, "model", "earlier").get("kept_labels", [])
+
+
+def earlier_model(config: dict[str, Any]) -> tuple[str | None, bool | list[str]]:
+    """The config's `initial_model`, and whether its labels are to be kept, or which."""
     named = config.get("initial_model")
     if not isinstance(named, dict):
         return named, True
     if "archive" not in named or named.keys() - {"archive", "keep_labels"}:
         raise UserError("initial_model is a model, or {archive: MODEL, keep_labels: false}.")
-    return named["archive"], named.get("keep_labels", True)
+    keep = named.get("keep_labels", True)
+    if isinstance(keep, str):
+        return named["archive"], [label.strip() for label in keep.split(",")]
+    if not isinstance(keep, bool | list):
+        raise UserError("keep_labels is true, false, or the labels to keep, such as PER,ORG.")
+    return named["archive"], keep
 
 
 def keep_earlier_layers(config: dict[str, Any]) -> None:
@@ -84,9 +123,15 @@ def _part(config: dict[str, Any], kind: str, *keys: str) -> dict[str, Any] | Non
     return part if part.get("type") == kind else None
 
 
-def copy_weights(archive: str, model: Model, run: Path) -> None:
-    """Copy an earlier model's weights. They fill the start of a tensor that has grown."""
-    with opened(find_model(archive)) as folder:
+def copy_weights(archive: str, model: Model, run: Path, marks: Counter[str]) -> None:
+    """Copy an earlier model's weights. They fill the start of a tensor that has grown.
+
+    If it holds several models, the one is taken that decides most of the `marks` that are to be
+    trained, or else the oldest.
+    """
+    with opened(find_model(archive)) as whole:
+        models = deciding_models(whole)
+        folder = max(models, key=lambda each: sum(marks[label] for label in models[each]))
         old = {_TRANSFORMER + name: t.clone() for name, t in read_frozen_weights(folder).items()}
         old |= read_state_dict(get_weights_path(folder))
         config = stored_config(folder)

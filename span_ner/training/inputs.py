@@ -94,7 +94,8 @@ def _data(config: Config) -> Iterator[tuple[str, partial[str]]]:
 
 def _models(config: Config) -> Iterator[tuple[str, partial[str]]]:
     loader = section(config, "data_loader")
-    earlier = [config.get("initial_model"), loader.get("earlier_model")]
+    initial = section(config, "initial_model").get("archive") or config.get("initial_model")
+    earlier = [initial, loader.get("earlier_model")]
     models = {
         "the teacher": loader.get("teachers"),
         "the model that it continues from": earlier,

@@ -38,6 +38,8 @@ def write_model_card(
         "seed": config.get("random_seed"),
         "span_ner": version("span-ner"),
     }
+    if earlier := model.get("earlier"):
+        recipe["labels left to that model"] = ", ".join(earlier["kept_labels"])
     if teachers := config["data_loader"].get("teachers"):
         recipe["taught by"] = _short(teachers)
     scored, chosen = {"dev": "best_validation_", "test": "test_"}, "The epoch was"

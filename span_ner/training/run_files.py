@@ -22,7 +22,7 @@ _LATE = (
 _FOLDERS = ("assets", "log", "vocabulary")
 _IN_FOLDERS = (
     r"assets/(span_ner|threshold|word_rules|piece_spans)\.json"
-    r"|assets/(encoder|frozen|proposer|(vectors|transformer)-\w{8}|\.making-\w+)/.+"
+    r"|assets/(earlier|encoder|frozen|proposer|(vectors|transformer)-\w{8}|\.making-\w+)/.+"
     r"|log/(train|validation)/events\.out\.tfevents\.[^/]+|vocabulary/[^/]+\.txt"
 )
 _DRAFT = r"(\w+/)?\.[^/]+\.([0-9a-f]{8}|link)\.tmp(/.+)?"  # of a file that was being written

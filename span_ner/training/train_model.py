@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,11 @@ from allennlp.common import Params
 from allennlp.data import DataLoader
 
 from span_ner.errors import UserError
+from span_ner.models.span_model import SpanModel
 from span_ner.training.checks import drop_gpu_settings
 from span_ner.training.continuation import copy_weights, earlier_model
 from span_ner.training.distillation.configuring import complete_loader, spare_unmarked_labels
+from span_ner.training.distillation.loader import treat_as_unannotated
 from span_ner.training.held_out_labels import match_labels
 from span_ner.training.model_card import write_model_card
 from span_ner.training.optimization import restart_average
@@ -24,8 +27,8 @@ from span_ner.training.run_record import write_run_record
 class SpanTrainModel(TrainModel):
     """Takes one more key, `initial_model`: a model whose weights training starts from.
 
-    It goes on teaching those of its labels that the data never marks, unless it is given as
-    `{archive: MODEL, keep_labels: false}`.
+    It goes on deciding those of its labels that the data is not there to train. To choose, give it
+    as `{archive: MODEL, keep_labels: false}`, or with a list of the labels to keep.
     """
 
     @classmethod
@@ -48,7 +51,8 @@ class SpanTrainModel(TrainModel):
                 f"The log in {extras['serialization_dir']} has the details."
             ) from error
         if initial_model:
-            copy_weights(initial_model, built.model, Path(built.serialization_dir))
+            marks = _trained_marks(built.trainer.data_loader, built.model)
+            copy_weights(initial_model, built.model, Path(built.serialization_dir), marks)
             restart_average(built.trainer._moving_average)
         for name, loader in (
             ("the dev data", built.trainer._validation_data_loader),
@@ -56,6 +60,7 @@ class SpanTrainModel(TrainModel):
         ):
             match_labels(loader, built.model.labels, name)
             spare_unmarked_labels(built.trainer.data_loader, loader)
+            _spare_kept_labels(loader, built.model)
         write_run_record(Path(built.serialization_dir), next(built.model.parameters()).device)
         return built
 
@@ -78,6 +83,20 @@ class SpanTrainModel(TrainModel):
         }
         sizes = {split: _size(loader) for split, loader in loaders.items() if loader is not None}
         write_model_card(Path(self.serialization_dir), self.model.labels, metrics, sizes)
+
+
+def _spare_kept_labels(loader: DataLoader | None, model: SpanModel) -> None:
+    """A kept label is not scored on data that never marks it."""
+    if loader is not None and model.kept_labels:
+        golds = [instance["gold"].metadata for instance in loader.iter_instances()]
+        spared = {label for gold in golds for label in gold.unannotated_labels}
+        treat_as_unannotated(golds, [*spared, *model.kept_labels])
+
+
+def _trained_marks(loader: DataLoader, model: SpanModel) -> Counter[str]:
+    golds = (instance["gold"].metadata for instance in loader.iter_instances())
+    labels = (label for gold in golds for _, _, label in gold.entities)
+    return Counter(label for label in labels if label not in model.kept_labels)
 
 
 def _size(loader: DataLoader) -> str:

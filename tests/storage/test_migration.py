@@ -75,4 +75,4 @@ def test_a_stored_model_is_trained_from(role, unpacked, tiny_flags, tmp_path):
     assert main([*command, *tiny_flags, *flags]) == 0
     tagger = span_ner.load(tmp_path / "run/model.tar.gz")
     assert set(tagger.labels) >= set(span_ner.load(PIECE_SPANS).labels)
-    assert tagger.backend.builder.settings.piece_spans is (role == "teacher")
+    assert tagger.backend.builder.settings.piece_spans

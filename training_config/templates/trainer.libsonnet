@@ -3,7 +3,7 @@ local helpers = import 'helpers.libsonnet';
 
 local settings = {
   continue_from:: null,  // a model whose weights training starts from; new labels are added
-  keep_labels:: true,  // it goes on teaching those of its labels that the new data never marks
+  keep_labels:: true,  // it still decides the labels that the new data is not there to train; or a list
   seed:: 1,
   epochs:: 10,
   patience:: null,
@@ -44,8 +44,8 @@ settings {
   numpy_seed: $.seed,
   pytorch_seed: $.seed,
   initial_model:
-    if $.continue_from == null || $.keep_labels then $.continue_from
-    else { archive: $.continue_from, keep_labels: false },
+    if $.continue_from == null || $.keep_labels == true then $.continue_from
+    else { archive: $.continue_from, keep_labels: $.keep_labels },
   vocabulary:
     if $.continue_from == null then { type: 'from_instances' }
     else { type: 'continued', archive: $.continue_from },

@@ -1,7 +1,7 @@
 """Chooses a threshold on the dev data, where that clearly beats the model's own rule."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,11 +56,13 @@ class TuneThreshold(TrainerCallback):
             return
         loader = trainer._validation_data_loader  # every worker's holds all of the data
         data = [(i["passages"].metadata, i["gold"].metadata) for i in loader.iter_instances()]
-        if reason := _why_untunable([gold for _, gold in data], trainer.model.labels):
+        kept = trainer.model.kept_labels  # their models have thresholds of their own
+        tuned = [label for label in trainer.model.labels if label not in kept]
+        if reason := _why_untunable([gold for _, gold in data], tuned):
             logger.warning(f"The threshold is not tuned: {reason}.")
             return
         backend = TorchBackend(trainer.model, passage_reader_of(loader))
-        labels, counts = count_by_candidate(backend, data)
+        labels, counts = count_by_candidate(backend, data, kept)
         chosen = choose_candidate(counts.sum(axis=2))
         if (threshold := CANDIDATES[chosen]) is None:
             logger.info("No threshold clearly gains on dev, so the model's own rule stays.")
@@ -76,7 +78,7 @@ class TuneThreshold(TrainerCallback):
 
 
 def count_by_candidate(
-    backend: Backend, data: Sequence[tuple[Passage, Gold]]
+    backend: Backend, data: Sequence[tuple[Passage, Gold]], untuned_labels: Container[str] = ()
 ) -> tuple[list[str], np.ndarray]:
     """The labels, and (passages, CANDIDATES, labels, 3): correct, predicted and gold entities."""
     backend = Tagger(backend).backend
@@ -90,8 +92,10 @@ def count_by_candidate(
         for index, untuned, likely in zip(batch, *scored, strict=True):
             passage, gold = data[index]
             wanted = set(gold.judged(gold.entities))
+            fixed = [span for span in untuned if span.label in untuned_labels]
+            free = [span for span in likely if span.label not in untuned_labels]
             for least, row in zip(CANDIDATES, counts[index], strict=True):
-                spans = untuned if least is None else [s for s in likely if s.score >= least]
+                spans = untuned if least is None else fixed + [s for s in free if s.score >= least]
                 kept = decode_sentences(backend.decoder, [passage], spans)
                 found = set(
                     gold.judged((*passage.characters(s.start, s.end), s.label) for s in kept)

@@ -1,7 +1,6 @@
 """What a run's config implies for its teachers, and what they imply for its scores."""
 
 import copy
-import logging
 from typing import Any
 
 from allennlp.data import DataLoader
@@ -9,11 +8,9 @@ from allennlp.data import DataLoader
 from span_ner.storage.stock_transformers import section
 from span_ner.training.distillation.loader import TaughtLoader, treat_as_unannotated
 
-logger = logging.getLogger(__name__)
-
 
 def complete_loader(config: dict[str, Any], earlier_model: str | None) -> None:
-    """Name the held-out data to the loader, and the model whose labels are to be kept."""
+    """Name the held-out data to the loader, and the model that training goes on from."""
     loader = section(config, "data_loader")
     if earlier_model and section(config, "model").get("type") != "region_proposer":
         is_plain = loader.get("type", "multiprocess") == "multiprocess"
@@ -23,8 +20,6 @@ def complete_loader(config: dict[str, Any], earlier_model: str | None) -> None:
             loader["type"] = "taught"
         if loader.get("type") == "taught":
             loader.setdefault("earlier_model", earlier_model)
-        else:
-            logger.warning("With this reader or loader, labels that the data lacks are unlearned.")
     if loader.get("type") == "taught":
         paths = [config.get(key) or [] for key in ("validation_data_path", "test_data_path")]
         names = [name for path in paths for name in (path if isinstance(path, list) else [path])]

@@ -149,8 +149,3 @@ def _say_who_teaches(labels: list[str], teachers: list[Teacher]) -> None:
     taught = [label for label in labels if any(label in t.labels for t in teachers)]
     if taught:
         logger.warning(f"The data never marks {', '.join(taught)}, so the teacher alone does.")
-    if kept := [label for label in labels if label not in taught]:
-        logger.warning(
-            f"The new data never marks {', '.join(kept)}. They are kept, with the earlier model as "
-            "their teacher. To unlearn them, set keep_labels=false."
-        )

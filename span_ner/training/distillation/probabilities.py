@@ -1,5 +1,6 @@
 """A trained model's span probabilities, as a student needs them."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -22,15 +23,17 @@ class TeacherBackend(TorchBackend):
 
     def score(self, passages: Sequence[Passage], threshold: Threshold) -> list[list[ScoredSpan]]:
         assert isinstance(threshold, float)
-        model = self.model
-        keeps_only_the_best = type(model).decode is Biaffine.decode and not model.multi_label
-        decode = likely_classes if keeps_only_the_best else model.decode
         inputs = self.tensors([self.reader.text_to_instance(passage) for passage in passages])
         spans: list[list[ScoredSpan]] = [[] for _ in passages]
-        with torch.inference_mode(), training_precision(self.device, model.cpu_bf16):
-            for sentences in model.encode(inputs["passages"], inputs.get("words")):
-                found = decode(model.score(sentences, None), sentences, threshold)
-                sentences.group.add_to_passages(labelled_spans(found, self.labels, {}), spans)
+        for model, labels in self.model.deciding_models():
+            keeps_only_the_best = type(model).decode is Biaffine.decode and not model.multi_label
+            decode = likely_classes if keeps_only_the_best else model.decode
+            floors = {label: math.inf for label in model.labels if label not in labels}
+            with torch.inference_mode(), training_precision(self.device, model.cpu_bf16):
+                for sentences in model.encode(inputs["passages"], inputs.get("words")):
+                    found = decode(model.score(sentences, None), sentences, threshold)
+                    rows = labelled_spans(found, model.labels, floors)
+                    sentences.group.add_to_passages(rows, spans)
         return spans
 
 

@@ -17,10 +17,12 @@ from span_ner.storage.migration import stored_config
 from span_ner.storage.stock_transformers import Config, passage_readers, section
 from span_ner.training.continuation import keep_earlier_layers
 from span_ner.training.settling.flatness import settle_flatness
+from span_ner.training.settling.kept_labels import settle_kept_labels, take_kept_labels
 from span_ner.training.settling.piece_spans import settle_piece_spans
 from span_ner.training.settling.training_data import TrainingData
 
-_STEPS = (settle_piece_spans, settle_flatness)  # each changes the config in place
+# Each changes the config in place.
+_STEPS = (settle_kept_labels, settle_piece_spans, settle_flatness)
 
 
 def settle(config: Config, recovering: Path | None = None) -> Config:
@@ -69,6 +71,7 @@ def _take_decisions(config: Config, stored: Config) -> None:
             reader["word_rules"] = earlier["word_rules"]
     if "trained_flat" in section(stored, "model"):
         section(config, "model")["trained_flat"] = stored["model"]["trained_flat"]
+    take_kept_labels(config, stored)
     _fill_autos(config, stored)
 
 

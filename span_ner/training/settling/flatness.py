@@ -10,11 +10,7 @@ from more_itertools import constrained_batches
 
 from span_ner.document import Document
 from span_ner.models.span_model import SpanModel
-from span_ner.storage.archives import opened
-from span_ner.storage.hub import find_model
-from span_ner.storage.migration import stored_config
 from span_ner.storage.stock_transformers import Config, section
-from span_ner.training.continuation import earlier_model
 from span_ner.training.distillation.ensemble import CHUNK_CHARACTERS
 from span_ner.training.distillation.teacher import Teacher
 from span_ner.training.settling.training_data import TrainingData
@@ -31,24 +27,34 @@ def settle_flatness(config: Config, data: TrainingData) -> None:
     is_auto = model.get("clash") == "auto"
     model["trained_flat"] = (is_auto or not data.is_piped) and _is_flat(config, data)
     if is_auto:
-        model["clash"] = "flat" if model["trained_flat"] else "nested"
-        if model["trained_flat"]:
+        is_flat = model["trained_flat"] or _adds_flat_labels(config, data)
+        model["clash"] = "flat" if is_flat else "nested"
+        if is_flat:
             logger.info("No training entities overlap, so the model will predict flat ones.")
+
+
+def _adds_flat_labels(config: Config, data: TrainingData) -> bool:
+    """The clash rule holds only among the labels that are trained."""
+    kept = section(config, "model", "earlier").get("kept_labels")
+    return data.earlier is not None and kept == data.earlier.labels and not _nests(data)
+
+
+def _nests(data: TrainingData) -> bool:
+    return any(map(_has_overlap, data.documents)) or any(each.nested for each in data.teachers)
 
 
 def _is_flat(config: Config, data: TrainingData) -> bool:
     """Whether no entities overlap: those of the data, of its teachers, and of an earlier model."""
-    if any(map(_has_overlap, data.documents)) or any(teacher.nested for teacher in data.teachers):
+    if _nests(data):
         return False
     teachers = list(data.teachers)
-    archive, keep_labels = earlier_model(config)
-    if archive:
-        with opened(find_model(archive)) as folder:
-            earlier = stored_config(folder)["model"]
-        if earlier.get("clash") != "flat" and not earlier.get("trained_flat"):
+    if data.archive and data.earlier:
+        earlier = data.earlier.config["model"]
+        has_flat_rule = earlier.get("clash") == "flat" and not data.earlier.kept_labels
+        if not has_flat_rule and not earlier.get("trained_flat"):
             return False
-        if keep_labels and earlier.get("type") != "region_proposer":
-            teachers.append(Teacher(archive, data.loader.get("teacher_device")))
+        if "earlier" in config["model"]:
+            teachers.append(Teacher(data.archive, data.loader.get("teacher_device")))
     marked = sum(len(document.entities) for document in data.documents)
     if not teachers:
         return marked > 0

@@ -16,13 +16,15 @@ from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats import Notes
 from span_ner.storage.stock_transformers import Config, is_passage_reader, section
+from span_ner.training.continuation import EarlierModel, earlier_model
 from span_ner.training.distillation.teacher import Teacher
 
 
 class TrainingData:
-    """The documents and the teachers, each loaded when it is first asked for."""
+    """The documents, the teachers and the earlier model, each loaded when it is first asked for."""
 
     def __init__(self, config: Config) -> None:
+        self.archive, _ = earlier_model(config)
         self.loader = section(config, "data_loader")
         self.sources = list(_sources(config.get("dataset_reader"), config.get("train_data_path")))
 
@@ -35,11 +37,15 @@ class TrainingData:
     def documents(self) -> list[Document]:
         if self.is_piped:
             raise UserError(
-                "A field that is auto needs a look at the training data first, and a pipe can be "
-                "read only once. Save the data to a file."
+                "continue_from and the fields that are auto need a look at the training data "
+                "first, and a pipe can be read only once. Save the data to a file."
             )
         # The notes are dropped: the dataset reader reports the same.
         return [document for source in self.sources for document in source.read(Notes(quiet=True))]
+
+    @cached_property
+    def earlier(self) -> EarlierModel | None:
+        return EarlierModel.read(self.archive) if self.archive else None
 
     @cached_property
     def teachers(self) -> list[Teacher]:

@@ -64,8 +64,7 @@ def test_a_new_label_is_added_and_the_others_kept(name, train, trained, weather,
     predicted, gold = found()
     assert predicted == gold | {("t3", 3, 9, "WEATHER")}
     said = capfd.readouterr().err
-    assert "never marks" in said and "keep_labels=false" in said
-    assert "threshold is not tuned" in said
+    assert "is kept as it is" in said and "keep_labels=false" in said
     assert json.loads((weather.parent / "run/metrics.json").read_text())["validation_f1"] == 1
 
 
