@@ -24,7 +24,7 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Every field that a user gives is JSON. `add_option_arguments` says what each one means.
+    """The flags that read data, with `_` for `-`. docs/formats.md says what each one means.
 
     layout: where one file keeps what. Detection fills it in, and the file's reader follows it.
     """
