@@ -3,8 +3,8 @@
 import regex
 
 # These put no space after a name, so a word may end after any of their characters.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _INSIDE_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}", regex.VERSION1)
 TOKEN = regex.compile(rf"{_LETTER}+|\S\p{{M}}*", regex.VERSION1)  # what `cuts_word` never cuts
 
