@@ -9,15 +9,16 @@ from span_ner.errors import UserError
 
 if TYPE_CHECKING:
     from span_ner.evaluating import evaluate
-    from span_ner.formats.standard.redacted import redact
     from span_ner.formats.standard.table import to_dataframe
     from span_ner.loading import load
+    from span_ner.redaction.redactor import Redactor, redact
     from span_ner.tagger import Tagger
     from span_ner.training.from_python import train
 
 __all__ = [
     "Document",
     "Entity",
+    "Redactor",
     "Sentence",
     "Tagger",
     "UserError",
@@ -33,7 +34,8 @@ _IMPORTED_ON_USE = {
     "load": "loading",
     "train": "training.from_python",
     "Tagger": "tagger",
-    "redact": "formats.standard.redacted",
+    "redact": "redaction.redactor",
+    "Redactor": "redaction.redactor",
     "to_dataframe": "formats.standard.table",
 }
 

@@ -5,16 +5,19 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Protocol, runtime_checkable
 
 from span_ner.document import LINE_BREAKS, Document, Entity, outermost
 from span_ner.errors import UserError
+from span_ner.formats.standard.json_texts import lists_entities
 from span_ner.formats.standard.record import from_record, without_arrays
 from span_ner.processing.batching import group_by_size
 from span_ner.processing.decoders import Decoder, GreedyDecoder, decode_sentences
 from span_ner.processing.decoding import ScoredSpan, decode
 from span_ner.processing.passages import Passage, PassageBuilder
 from span_ner.processing.thresholds import Threshold, check_threshold, override_threshold
+from span_ner.redaction.redactor import THRESHOLD, Redactor
 from span_ner.storage.snapshot import Snapshot
 
 Input = str | Document | dict[str, Any]
@@ -23,6 +26,7 @@ Candidates = list[list[ScoredSpan]]  # for each passage
 
 POOL_BATCHES = 16  # `pipe` reads this many batches ahead, to put passages of like length together
 POOL_DOCUMENTS = 2_000
+LISTED_SCORE = 0.5  # of the entities that a redacted document lists, under labels that it shows
 _LIST_KEYS = ("tokens", "sentence", "sentences", "word_offsets", "annotated_labels")
 
 
@@ -140,14 +144,80 @@ class Tagger:
         threshold = override_threshold(self.threshold, check_threshold(threshold, self.labels))
         flat = self.flat if flat is None else flat
         documents = self._documents(_inputs(texts), _checked_line_breaks(line_breaks))
+        for document, passages, spans in self._candidates(documents, threshold):
+            entities = self._entities(document.text, passages, spans, flat)
+            yield replace(document, entities=entities, extra=dict(document.extra), unreviewed=None)
+
+    def redact(
+        self,
+        text: Input,
+        threshold: Threshold | str = None,
+        line_breaks: str | None = None,
+        **options: Any,
+    ) -> Document:
+        """A new document with placeholders for what is found in one input, and for its entities.
+
+        Every span with a score of `threshold` is hidden; by default that is the tagger's, or else
+        one that is low enough to miss little. `options` are those of `Redactor`.
+        """
+        return next(self.pipe_redacted([text], Redactor(**options), threshold, line_breaks))
+
+    def pipe_redacted(
+        self,
+        texts: Iterable[Input],
+        redactor: Redactor | None = None,
+        threshold: Threshold | str = None,
+        line_breaks: str | None = None,
+    ) -> Iterator[Document]:
+        """As `redact`, for each input, lazily and in order."""
+        redactor = redactor or Redactor()
+        redactor.check_labels(self.labels)
+        waiting: deque[tuple[Document, int, bool]] = deque()
+
+        def readings() -> Iterator[Document]:
+            """Each document, then its other text fields, then the names in its id."""
+            last_names = ""
+            for text in _inputs(texts):
+                document = as_document(text, with_entities=True)
+                others = list(redactor.texts(document).values())
+                names = redactor.names_in_id(document)
+                is_new, last_names = names != last_names, names  # a table's rows share theirs
+                waiting.append((document, len(others), is_new))
+                yield document
+                for other in others + [names] * is_new:
+                    yield Document(other, line_breaks=document.line_breaks)
+
+        scored = self._likely(readings(), threshold, line_breaks)
+        in_id: list[Entity] = []
+        for first in scored:
+            document, others, is_new = waiting.popleft()
+            found = [_placed(*each) for each in (first, *islice(scored, others))]
+            in_id = _placed(*next(scored)) if is_new else in_id
+            likely = [span for span in first[2] if redactor.labels and span.score >= LISTED_SCORE]
+            decoded = self._entities(first[0], first[1], likely, self.flat) if likely else []
+            yield redactor.redact(document, found, in_id, decoded)
+
+    def likely_spans(
+        self, texts: Iterable[Input], threshold: Threshold | str = None
+    ) -> Iterator[list[Entity]]:
+        """For each input, the spans that `redact` starts from. No decoder has chosen among them."""
+        return (_placed(*each) for each in self._likely(_inputs(texts), threshold, None))
+
+    def _likely(
+        self, texts: Iterable[Input], threshold: Threshold | str, line_breaks: str | None
+    ) -> Iterator[tuple[str, list[Passage], list[ScoredSpan]]]:
+        threshold = override_threshold(self.threshold, check_threshold(threshold, self.labels))
+        documents = self._documents(texts, _checked_line_breaks(line_breaks))
+        scored = self._candidates(documents, override_threshold(THRESHOLD, threshold))
+        return ((document.text, passages, spans) for document, passages, spans in scored)
+
+    def _candidates(
+        self, documents: Iterable[Document], threshold: Threshold
+    ) -> Iterator[tuple[Document, list[Passage], list[ScoredSpan]]]:
         for pool, candidates in self._scored(self._pools(documents), threshold):
             found = iter(candidates)
             for document, passages in pool:
-                spans = [span for _ in passages for span in next(found)]
-                entities = self._entities(document.text, passages, spans, flat)
-                yield replace(
-                    document, entities=entities, extra=dict(document.extra), unreviewed=None
-                )
+                yield document, passages, [span for _ in passages for span in next(found)]
 
     def _documents(self, texts: Iterable[Input], line_breaks: str | None) -> Iterator[Document]:
         for document in map(as_document, texts):
@@ -202,18 +272,23 @@ class Tagger:
         spans = decode_sentences(decoder, passages, spans)
         if by_score and decoder.clash != "flat":
             spans = decode(spans, "flat")
-        starts = [passage.start for passage in passages]
-        entities = []
-        for span in spans:
-            # The last passage that starts at or before a word has it, also where passages overlap.
-            start, end = (
-                passages[bisect_right(starts, word) - 1].characters(word, word + 1)[side]
-                for side, word in enumerate((span.start, span.end - 1))
-            )
-            if start < end:  # a given word may be empty
-                score = round(span.score, 4)
-                entities.append(Entity(start, end, span.label, text[start:end], score))
+        entities = _placed(text, passages, spans)
         return outermost(entities) if flat else entities
+
+
+def _placed(text: str, passages: list[Passage], spans: list[ScoredSpan]) -> list[Entity]:
+    """Spans of words, as entities in characters."""
+    starts = [passage.start for passage in passages]
+    entities = []
+    for span in spans:
+        # The last passage that starts at or before a word has it, also where passages overlap.
+        start, end = (
+            passages[bisect_right(starts, word) - 1].characters(word, word + 1)[side]
+            for side, word in enumerate((span.start, span.end - 1))
+        )
+        if start < end:  # a given word may be empty
+            entities.append(Entity(start, end, span.label, text[start:end], round(span.score, 4)))
+    return entities
 
 
 def _inputs(texts: Any) -> Iterable[Input]:
@@ -231,8 +306,8 @@ def _inputs(texts: Any) -> Iterable[Input]:
     return texts
 
 
-def as_document(text: Input) -> Document:
-    """The input as a document. A record's entities are not read."""
+def as_document(text: Input, with_entities: bool = False) -> Document:
+    """The input as a document. A record's entities are read only if asked for."""
     if isinstance(text, Document):
         return text
     if isinstance(text, str):
@@ -240,6 +315,8 @@ def as_document(text: Input) -> Document:
     if isinstance(text, dict):
         record = {key: value for key, value in text.items() if key != "entities"}
         words = {key: without_arrays(record[key]) for key in _LIST_KEYS if key in record}
+        if with_entities and lists_entities(given := without_arrays(text.get("entities"))):
+            record["entities"] = given
         return from_record(record | words)
     raise UserError(f"Give a string, a Document or a record to tag, not {type(text).__name__}.")
 

@@ -16,8 +16,10 @@ from span_ner.document import Document
 from span_ner.formats import Notes
 from span_ner.formats.files.json_files import json_line
 from span_ner.formats.format import DataFile
+from span_ner.formats.shared.notes import places_only
 from span_ner.formats.standard.json_texts import TEXT_KEYS
 from span_ner.formats.standard.record import to_record
+from span_ner.formats.standard.redacted import Notices
 
 if TYPE_CHECKING:
     from span_ner.tagger import Tagger
@@ -62,6 +64,7 @@ class Job:
     with_text: bool
     with_ids: bool = False  # a document with no id gets its place as one, as it does with no text
     finishing: Finishing = Finishing()
+    is_private: bool = False  # messages give places, and quote nothing
 
     def chunks(self, start: Position) -> Iterator[Chunk]:
         chunk, size, count = Chunk(start, start), 0, 0
@@ -90,14 +93,17 @@ class Job:
 
     def tag(self, tagger: "Tagger", chunk: Chunk) -> TaggedChunk:
         text_keys = {*TEXT_KEYS, "word_offsets", self.settings.options.text_field}
-        lines, entities = [], 0
-        for document in map(self.finishing, tagger.pipe(chunk.documents)):
+        lines, entities, notices = [], 0, Notices()
+        with places_only(self.is_private):
+            documents = list(self.finishing.run(tagger, chunk.documents, notices))
+        for document in documents:
             record = to_record(document)
             if not self.with_text:
                 record = {key: value for key, value in record.items() if key not in text_keys}
             lines.append(json_line(record))
             entities += len(document.entities)
         records = "".join(lines).encode("utf-8", "backslashreplace")  # as JSON writes a surrogate
+        said = [*chunk.notices, *notices.lines]
         return TaggedChunk(
-            chunk.start, chunk.end, records, len(lines), entities, chunk.problems, chunk.notices
+            chunk.start, chunk.end, records, len(lines), entities, chunk.problems, said
         )

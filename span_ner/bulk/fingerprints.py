@@ -23,7 +23,7 @@ def fingerprints(job: Job, model_options: dict[str, Any]) -> dict[str, str]:
     files = model_files(find_model(model_options["model"]))
     files += [Path(name) for name in [model_options.get("weights_file")] if name]
     options = {name: model_options.get(name) for name in _CHANGING_RESULTS}
-    terms = job.finishing.terms and job.finishing.terms.digest
+    terms = job.finishing.digest
     return {
         PROGRAM: _digest(map(sha256_of, sorted(Path(__file__).parents[1].rglob("*.py")))),
         "the model": _digest(map(sha256_of, files)),

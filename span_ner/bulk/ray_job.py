@@ -23,6 +23,7 @@ from span_ner.bulk.finishing import Finishing
 from span_ner.common.devices import one_device
 from span_ner.common.packages import import_packages
 from span_ner.errors import UserError
+from span_ner.formats.shared.notes import places_only
 from span_ner.loading import load
 from span_ner.runtime.folder import is_exported, read_manifest
 from span_ner.runtime.sessions import may_use_gpu
@@ -105,7 +106,8 @@ class _Chunks(ray.data.Datasource):
     def _read(self) -> Iterator[pyarrow.Table]:
         os.chdir(self.folder)
         import_packages(self.packages)  # they may register the input's format
-        yield from map(_packed, self.job.chunks(self.start))
+        with places_only(self.job.is_private):
+            yield from map(_packed, self.job.chunks(self.start))
 
 
 class _Worker:

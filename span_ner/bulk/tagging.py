@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,8 @@ from span_ner.common.scratch import scratch_folder
 from span_ner.corpora.sources import locate_input
 from span_ner.errors import UserError
 from span_ner.formats import Notes, ReadOptions
-from span_ner.formats.shared.notes import printable
-from span_ner.formats.terms.lists import read_terms, term_files
+from span_ner.formats.shared.notes import places_only, printable
+from span_ner.formats.terms.lists import term_files
 from span_ner.formats.writing import Output
 from span_ner.loading import load
 from span_ner.storage.model_files import model_inputs
@@ -51,6 +51,7 @@ def tag_files(
     to: Output | None = None,
     with_text: bool = True,
     terms: Sequence[str] = (),
+    patterns: Sequence[str] = (),
     force: bool = False,
     chunk_characters: int = CHUNK_CHARACTERS,
     ray: OnRay | None = None,
@@ -64,25 +65,31 @@ def tag_files(
     to, options = to or Output.for_file(output), options or ReadOptions()
     if not with_text and to.format not in ("record", "table", "counts"):
         raise UserError(f"--to {to.format} needs the text. Leave out --no-text.")
+    options = replace(options, for_redaction=to.redacts and not options.texts_only)
+    finishing = Finishing.read(to, options, terms, patterns, model_options.get("flat", False))
+    to = replace(to, redactor=finishing.redactor, is_redacted=to.redacts)
     saved = ResumableOutput(output, force, to)
     inputs = [file for path in paths for file in locate_input(path, format, options).files]
-    inputs += [*term_files(terms), *model_inputs(model, model_options.get("weights_file"))]
+    inputs += [*term_files([*terms, *patterns]), *to.redaction.files]
+    inputs += model_inputs(model, model_options.get("weights_file"))
     model_options = {"model": model, **model_options}
     try:
         with ExitStack() as stack:
             stack.enter_context(guard_outputs([*saved.targets(), saved.folder], inputs))
             stack.enter_context(saved)
-            copies = stack.enter_context(scratch_folder(saved.folder / "pipes"))
+            stack.enter_context(places_only(to.redacts))
+            beside = None if to.redacts else saved.folder / "pipes"  # a copy is not redacted
+            copies = stack.enter_context(scratch_folder(beside))
             settings, notes = InputSettings(format, options), Notes()
             sources = find_sources(paths, settings, notes, saved.own_paths, copies)
             notes.log()
             # On Ray, other processes read the files, and cannot tell this one's guard.
             stack.enter_context(guard_outputs(saved.targets(), input_files(sources)))
-            flat = model_options.get("flat", False)
-            finishing = Finishing(options, read_terms(terms, options), flat)
             converts = saved.output is not None
             with_text = with_text or converts
-            job = Job(sources, settings, chunk_characters, with_text, converts, finishing)
+            job = Job(
+                sources, settings, chunk_characters, with_text, converts, finishing, to.redacts
+            )
             if saved.start(fingerprints(job, model_options)):
                 logger.info("Going on after %s documents.", f"{saved.progress.documents:,}")
             if saved.progress.position.source < len(sources):
@@ -116,9 +123,7 @@ def _tagged_chunks(
     start = saved.progress.position
     if ray is None:
         tagger = load(**model_options)
-        labels = job.finishing.labels(tagger.labels)
-        if saved.output:
-            saved.output.check_labels(labels)
+        job.finishing.check_labels(tagger.labels)
         yield from (job.tag(tagger, chunk) for chunk in job.chunks(start))
         return
 
@@ -133,6 +138,7 @@ def _tagged_chunks(
 def _save(chunks: Iterator[TaggedChunk], job: Job, saved: ResumableOutput, progress: bool) -> None:
     sizes = [source.path.stat().st_size for source in job.sources] + [0]
     starts = list(accumulate(sizes, initial=0))
+    said: set[str] = set()
 
     def bytes_read(position: Position) -> int:
         """Within a file, its text stands in for its bytes."""
@@ -149,7 +155,9 @@ def _save(chunks: Iterator[TaggedChunk], job: Job, saved: ResumableOutput, progr
         for chunk in chunks:
             room = max(MAX_SHOWN_PROBLEMS - saved.progress.problems, 0)
             saved.append(chunk)
-            for message in [*chunk.notices, *chunk.problems[:room]]:
+            notices = [notice for notice in chunk.notices if notice not in said]
+            said.update(notices)
+            for message in [*notices, *chunk.problems[:room]]:
                 bar.clear()
                 logger.warning("%s", printable(message))
             bar.update(bytes_read(chunk.end) - bar.n)

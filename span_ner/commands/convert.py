@@ -39,5 +39,6 @@ def run(args: argparse.Namespace) -> None:
         seed=args.seed,
         flat=args.flat,
         terms=args.terms or (),
+        patterns=args.patterns or (),
         force=args.force,
     )

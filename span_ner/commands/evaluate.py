@@ -8,8 +8,10 @@ from typing import Any
 from span_ner.commands.model_arguments import add_model_arguments, model_options
 from span_ner.common.tables import plain_table
 from span_ner.errors import UserError
-from span_ner.evaluating import ResultFiles, evaluate_files
-from span_ner.formats import add_read_arguments, read_options
+from span_ner.evaluating import RedactionResult, ResultFiles, evaluate_files
+from span_ner.formats import ReadOptions, add_read_arguments, read_options
+from span_ner.formats.redacting import RedactionFlags, add_redaction_arguments
+from span_ner.formats.terms.lists import add_terms_argument, term_files
 from span_ner.scoring import format_scores
 
 ALLENNLP_FLAGS = (
@@ -32,16 +34,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_argument("--predictions-output-file", metavar="F", help="write the records")
     files.add_argument("--html", metavar="F", help="write a report as one page")
     files.add_argument("--json", action="store_true", help="print JSON in place of the tables")
+    parser.add_argument(
+        "--redaction", action="store_true", help="score what redaction leaves readable"
+    )
+    add_terms_argument(parser)
+    add_redaction_arguments(parser, writes=False)
     add_read_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     names = _data_names(args.data)
+    options, terms, patterns = read_options(args), args.terms or (), args.patterns or ()
+    flags = RedactionFlags.from_arguments(args, None if args.redaction else "--redaction")
+    if (terms or patterns) and not args.redaction:
+        raise UserError("evaluate takes --terms and --patterns only with --redaction.")
+    # Here --rename-labels and --drop-labels are for the gold.
+    redactor = flags.redactor(ReadOptions(), terms, patterns) if args.redaction else None
     results = evaluate_files(
         args.model,
         dict(zip(names, _output_files(args, names), strict=True)),
         format=args.format,
-        options=read_options(args),
+        options=options,
+        redactor=redactor,
+        lists=[*term_files([*terms, *patterns]), *flags.files],
         progress=not args.file_friendly_logging,
         **model_options(args),
     )
@@ -53,6 +68,9 @@ def run(args: argparse.Namespace) -> None:
     blocks = []
     for name, result in results.items():
         blocks += [f"== {name}"] if len(names) > 1 else []
+        if isinstance(result, RedactionResult):
+            blocks += [result.scores.table()]
+            continue
         blocks += [format_scores(result.evaluation.scores)]
         blocks += [_metric_table(result.metrics)] if result.metrics else []
     print("\n\n".join(blocks))

@@ -13,9 +13,11 @@ from span_ner.corpora.sources import Source, locate_input
 from span_ner.document import Document
 from span_ner.formats import Notes, add_read_arguments, read_options
 from span_ner.formats.files.json_files import json_line
+from span_ner.formats.shared.notes import places_only
 from span_ner.formats.shared.review import with_suggestions
 from span_ner.formats.standard.record import to_record
-from span_ner.formats.terms.lists import add_terms_argument, read_terms, term_files
+from span_ner.formats.standard.redacted import Notices
+from span_ner.formats.terms.lists import add_terms_argument, term_files
 from span_ner.formats.writing import Output, add_write_arguments, choose_output
 from span_ner.storage.model_files import model_inputs
 
@@ -48,19 +50,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     source, target = _source(args), args.output_file or "-"
     output = choose_output(args, target)
-    inputs = [*source.files, *term_files(args.terms), *model_inputs(args.model, args.weights_file)]
-    with guard_outputs(output.targets(target), inputs):
+    lists = term_files([*(args.terms or ()), *(args.patterns or ())])
+    inputs = [*source.files, *lists, *output.redaction.files]
+    inputs += model_inputs(args.model, args.weights_file)
+    with guard_outputs(output.targets(target), inputs), places_only(output.redacts):
         _predict(args, source, output)
 
 
 def _predict(args: argparse.Namespace, source: Source, output: Output) -> None:
-    notes = Notes()
+    notes, notices = Notes(), Notices()
     options = read_options(args)
-    finishing = Finishing(options, read_terms(args.terms, options), args.flat)
+    finishing = Finishing.read(output, options, args.terms or (), args.patterns or (), args.flat)
+    output = replace(output, redactor=finishing.redactor, is_redacted=output.redacts)
     tagger = load_tagger(args)
-    output.check_labels(finishing.labels(tagger.labels))
+    finishing.check_labels(tagger.labels)
     texts = _read(source, notes, output, args.output_file or "-")
-    documents: Iterable[Document] = map(finishing, tagger.pipe(texts))
+    documents: Iterable[Document] = finishing.run(tagger, texts, notices)
     try:
         if output.format == "record" and not args.silent:
             documents = _printed(documents)
@@ -71,12 +76,17 @@ def _predict(args: argparse.Namespace, source: Source, output: Output) -> None:
                 pass
     finally:
         notes.log()
+        notices.log()
     sys.stdout.flush()
 
 
 def _source(args: argparse.Namespace) -> Source:
     """A text file has a document a line, unless it is in a folder or its format is named."""
-    options = replace(with_suggestions(read_options(args)), rename_labels=None, drop_labels=None)
+    options = with_suggestions(read_options(args))
+    if args.to == "redacted":  # the given entities are hidden too, under their new labels
+        options = replace(options, for_redaction=not options.texts_only)
+    else:
+        options = replace(options, rename_labels=None, drop_labels=None)
     if not args.use_dataset_reader:
         options = replace(
             options,

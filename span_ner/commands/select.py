@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="choose nothing that nearly repeats these texts, such as the training data",
     )
     parser.add_argument("-f", "--force", action="store_true", help="replace an existing output")
-    add_write_arguments(parser)
+    add_write_arguments(parser, redacts=False)
     add_read_arguments(parser)
 
 

@@ -51,6 +51,7 @@ def run(args: argparse.Namespace) -> int:
         to=choose_output(args, args.output_file),
         with_text=not args.no_text,
         terms=args.terms or (),
+        patterns=args.patterns or (),
         force=args.force,
         chunk_characters=args.chunk_characters,
         ray=OnRay(args.ray_address, args.ray_workers) if on_ray else None,

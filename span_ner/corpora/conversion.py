@@ -13,13 +13,14 @@ from span_ner.document import Document, outermost
 from span_ner.errors import UserError
 from span_ner.formats import WRITERS, Notes, ReadOptions, read_texts
 from span_ner.formats.shared.losses import describe
+from span_ner.formats.shared.notes import places_only
 from span_ner.formats.shared.options import SPLITS
 from span_ner.formats.shared.review import (
     GOLD,
     NO_ANNOTATION,
     TEXTS,
+    annotated_only,
     finished_only,
-    with_suggestions,
 )
 from span_ner.formats.terms.lists import read_terms, term_files
 from span_ner.formats.writing import Output
@@ -38,30 +39,38 @@ def convert(
     seed: int | None = None,
     flat: bool = False,
     terms: Sequence[str] = (),
+    patterns: Sequence[str] = (),
     force: bool = False,
 ) -> list[Path]:
     """Returns the files that it wrote. The arguments are the command's flags."""
     output = Path(output)
     to = to or Output.for_file(output)
     source = locate_input(data, format, options)
-    if to.format == "redacted":  # a name is hidden whoever marked it
-        source.options = with_suggestions(source.options)
-    elif terms and not source.options.unreviewed:  # the terms are their annotation
+    lists = [*terms, *patterns]
+    if to.redacts:
+        source.options = replace(source.options, for_redaction=not source.options.texts_only)
+        to = replace(to, redactor=to.redaction.redactor(source.options, terms, patterns))
+    if lists and not source.options.unreviewed:  # the terms are their annotation
         source.options = replace(source.options, unreviewed=TEXTS)
     shares = _parse_shares(split) if split else None
     paths = _split_paths(output, shares, to.format) if shares else {"": output}
     targets = [target for path in paths.values() for target in to.targets(path)]
     earlier = _earlier_split(paths, to.format) if shares and force else {}
     notes = Notes()
-    with guard_outputs(targets, [*source.files, *term_files(terms)], force=force):
+    inputs = [*source.files, *term_files(lists), *to.redaction.files]
+    with guard_outputs(targets, inputs, force=force), places_only(to.redacts):
         documents: Iterable[Document]
         with_ids = to.needs_ids(next(iter(paths.values())))
         documents = source.read_with_ids(notes) if with_ids else source.read_any(notes)
         if source.options.texts_only and source.options.unreviewed != GOLD:
             documents = (replace(document, unreviewed=NO_ANNOTATION) for document in documents)
-        if flat:
+        if to.redacts:
+            documents = (
+                documents if lists else annotated_only(documents, data, source.options, notes)
+            )
+        elif flat:
             documents = (_flattened(document, notes) for document in documents)
-        if matcher := read_terms(terms, source.options):
+        if not to.redacts and (matcher := read_terms(terms, source.options, patterns)):
             documents = (matcher.annotate(document, flat) for document in documents)
         if to.format == "conll":
             documents = finished_only(documents, to.format, source.options, notes)
@@ -73,10 +82,11 @@ def convert(
         finally:
             notes.log()
     for name, count in counts.items():
-        summary = f"{count['documents']:,} documents with {count['entities']:,} entities"
+        marked = "marked entities" if to.redacts else "entities"
+        summary = f"{count['documents']:,} documents with {count['entities']:,} {marked}"
         logger.info("Wrote %s to %s, as %s.", summary, paths[name], to.format)
-    if not any(count["entities"] for count in counts.values()):
-        if terms:
+    if not (to.redacts and lists) and not any(count["entities"] for count in counts.values()):
+        if lists:
             logger.warning("Found none of the terms in %s.", data)
         elif not source.options.texts_only:
             logger.warning(

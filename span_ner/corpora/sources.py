@@ -71,7 +71,7 @@ def find_source(
     known = [field.name for field in fields(ReadOptions)]
     for key in read_options or {}:
         if key not in known:
-            settable = [name for name in known if name != "layout"]  # detection fills that in
+            settable = known[: known.index("layout")]  # detection and redaction fill in the rest
             raise UserError(f"read_options has no {key!r}. It takes: {', '.join(settable)}.")
     corpus, _, split = name.removeprefix(CORPUS_PREFIX).partition("/")
     if not name.startswith(CORPUS_PREFIX):

@@ -39,6 +39,8 @@ def select_files(
     if words < 1:
         raise UserError(f"--words must be 1 or more, not {words}.")
     to, notes = to or Output.for_file(output), Notes()
+    if to.redacts:
+        raise UserError("select writes texts to annotate. Redact its output with allennlp tag.")
     options = replace(options or ReadOptions(), texts_only=True)
     sources = [locate_input(path, format, options) for path in paths]
     excluded = [locate_input(path, None, ReadOptions(texts_only=True)) for path in exclude]
@@ -46,7 +48,6 @@ def select_files(
     inputs += model_inputs(model, model_options.get("weights_file"))
     with guard_outputs(to.targets(output), inputs, force=force):
         tagger = load(model, **model_options)
-        to.check_labels(tagger.labels)
         read = Source.read_with_ids if to.needs_ids(output) else Source.read
         texts = chain.from_iterable(read(source, notes) for source in sources)
         try:

@@ -36,7 +36,8 @@ class CorpusReader(InputReader):
     ) -> Iterator[PlacedDocument]:
         found: Iterable[tuple[DataFile, str, Document]]
         found = super()._read_all(path, files, options, notes)
-        if options.unreviewed == GOLD or not all(map(_has_mere_texts, files)):
+        may_have_gold = not (options.for_redaction or all(map(_has_mere_texts, files)))
+        if options.unreviewed == GOLD or may_have_gold:
             found = reviewed(found, options, notes)
         labels: set[str] = set()
         for file, place, document in found:

@@ -186,6 +186,7 @@ class InputReader(ABC):
         elif file.format == ARCHIVE:
             yield from self._read_archive(file, notes)
         else:
+            notes.for_redaction = file.options.for_redaction
             named = replace(file, path=Path(notes.named(str(file.path))))
             for place, document in self._documents(file, notes):
                 if file.options.tokenized and document.sentences is None:

@@ -1,21 +1,25 @@
 """Reads texts to be tagged. A text file is its text, whatever that looks like."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats.cleaning import clean
 from span_ner.formats.detection.detectors import detect_options
 from span_ner.formats.detection.formats import Unrecognised, recognise
 from span_ner.formats.detection.texts import SAVE_AS, recognise_texts
+from span_ner.formats.detection.unread import UnreadAnnotation
 from span_ner.formats.documents import plain_text
-from span_ner.formats.files.text import NotText, suffix_of
+from span_ner.formats.files.text import NotText, is_pipe, suffix_of
 from span_ner.formats.folders import without_packaging
 from span_ner.formats.format import FORMATS, READERS, DataFile, Folder
 from span_ner.formats.reading import BROKEN, InputReader
 from span_ner.formats.shared.notes import Notes
 from span_ner.formats.shared.options import ReadOptions
+from span_ner.formats.shared.review import GOLD
 from span_ner.formats.standard.json_texts import JSON_FORMATS, read_json_texts
 
 # A file of such a name holds texts. In a folder, it is an error if they cannot be read.
@@ -43,7 +47,10 @@ def read_texts(
 
 
 class TextReader(InputReader):
-    """Goes by a file's name where that says enough. Annotation is neither read nor checked."""
+    """Goes by a file's name where that says enough.
+
+    Annotation is neither read nor checked, unless the texts are `for_redaction`.
+    """
 
     streamed = ("text", "record")
 
@@ -73,6 +80,28 @@ class TextReader(InputReader):
         return files
 
     def _documents(self, file: DataFile, notes: Notes) -> Iterator[tuple[str, Document]]:
+        if not file.options.for_redaction:
+            yield from self._texts(file, notes)
+            return
+        placed: Iterator[tuple[str, Document]]
+        options = replace(file.options, texts_only=False, unreviewed=GOLD)
+        if format := self._annotated_format(file, options):
+            options = detect_options(file.path, format, options, notes)
+            numbered = enumerate(READERS[format](file.path, options, notes), 1)
+            placed = ((f"{file.path}, document {n}", document) for n, document in numbered)
+        else:
+            placed = self._texts(file, notes)
+        yield from ((place, clean(document, options, notes, place)) for place, document in placed)
+
+    def _annotated_format(self, file: DataFile, options: ReadOptions) -> str | None:
+        """The format whose reader gives the file's entities. Records give theirs as texts do."""
+        format = file.format
+        if format == "record" and not self.format and not is_pipe(file.path):
+            with suppress(Unrecognised, UnreadAnnotation):
+                format = recognise(file.path, options)
+        return format if format != "record" and FORMATS[format].has_entities else None
+
+    def _texts(self, file: DataFile, notes: Notes) -> Iterator[tuple[str, Document]]:
         if file.format in JSON_FORMATS:
             yield from read_json_texts(file.path, file.options, notes)
             return

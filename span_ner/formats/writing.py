@@ -5,7 +5,7 @@ import gzip
 import importlib
 import io
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +16,11 @@ from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.formats.files.table_writers import TABLE_SUFFIXES, table_writer
 from span_ner.formats.format import WRITERS, format_for_output
-from span_ner.formats.shared.notes import Notes, quote
+from span_ner.formats.redacting import RedactionFlags, add_redaction_arguments
+from span_ner.formats.shared.notes import Notes
+from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.tools.label_studio import config_path
+from span_ner.redaction.redactor import Redactor
 
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
 
@@ -34,10 +37,20 @@ def write_documents(
 
 @dataclass(frozen=True)
 class Output:
-    """A format to write, with its options."""
+    """A format to write, with its options.
+
+    redactor: what `redaction` describes, once its files are read.
+    is_redacted: the documents were redacted as they were tagged.
+    """
 
     format: str
-    redact_labels: tuple[str, ...] | None = None
+    redaction: RedactionFlags = RedactionFlags()
+    redactor: Redactor | None = None
+    is_redacted: bool = False
+
+    @property
+    def redacts(self) -> bool:
+        return self.format == "redacted"
 
     @classmethod
     def for_file(cls, path: str | Path) -> "Output":
@@ -69,25 +82,17 @@ class Output:
     ) -> Iterator[Callable[[Iterable[Document]], None]]:
         """Give a function to call once with the documents. The file appears as the block ends."""
         options: dict[str, Any] = {}
-        if self.redact_labels is not None:
-            options["labels"] = self.redact_labels
+        if self.redacts:
+            options["redactor"] = self.redactor or self.redaction.redactor(ReadOptions())
+            options["is_done"] = self.is_redacted
         if self.format == "label-studio":  # its labelling config is a second file
             options["beside"] = Path(path)
         with open_target(Path(path), self.format) as target:
             yield lambda documents: WRITERS[self.format].write(documents, target, notes, **options)
 
-    def check_labels(self, model_labels: Collection[str]) -> None:
-        """Refuse to redact a label that the model cannot find."""
-        for label in self.redact_labels or ():
-            if label not in model_labels:
-                raise UserError(
-                    f"--redact-labels names {quote(label)}, which the model does not find. "
-                    f"Choose among {quote(sorted(model_labels), 300)}."
-                )
 
-
-def add_write_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add `--to` and `--redact-labels`, which `choose_output` reads."""
+def add_write_arguments(parser: argparse.ArgumentParser, redacts: bool = True) -> None:
+    """Add `--to` and the flags of redaction, which `choose_output` reads."""
     group = parser.add_argument_group("writing")
     group.add_argument(
         "--to",
@@ -96,12 +101,8 @@ def add_write_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"one of {', '.join(WRITERS)} (default: what the output's suffix says, such as "
         "table for .csv, .tsv, .xlsx and .parquet, or else record)",
     )
-    group.add_argument(
-        "--redact-labels",
-        metavar="A,B",
-        action="append",
-        help="with --to redacted, the labels to replace (default: all)",
-    )
+    if redacts:
+        add_redaction_arguments(parser)
 
 
 def choose_output(args: argparse.Namespace, path: str | Path) -> Output:
@@ -110,16 +111,8 @@ def choose_output(args: argparse.Namespace, path: str | Path) -> Output:
     format = args.to or format_for_output(path)
     if args.to is None or "table" in WRITERS[format].target:
         _check_table_name(path)
-    if args.redact_labels is None:
-        return Output(format)
-    if format != "redacted":
-        raise UserError("--redact-labels chooses the labels of --to redacted. Add that flag.")
-    if args.flat:
-        raise UserError("--flat would drop inner entities before they are redacted. Leave it out.")
-    labels = tuple(filter(None, map(str.strip, ",".join(args.redact_labels).split(","))))
-    if not labels:
-        raise UserError("--redact-labels names no label. Name some, or leave it out to redact all.")
-    return Output(format, labels)
+    missing = None if format == "redacted" else "--to redacted"
+    return Output(format, RedactionFlags.from_arguments(args, missing))
 
 
 def _check_table_name(path: Path) -> None:

@@ -11,6 +11,7 @@ from span_ner.redaction.lexicon import is_ordinary
 WORD_KEYS = ("text", "sentence", "sentences", "tokens", "word_offsets", "entities")
 
 _SUFFIX_AND_PLACE = re.compile(r"(\.\w{1,7}){1,2}([:,][^/\\]*)?$")
+_LINE = re.compile(r"(.*\.[^\W\d]\w{0,6})(:\d+)")
 _LETTERS = re.compile(r"[A-Z][a-z]+(?=[A-Z])|[^\W\d_]{2,}")
 _MAX_ID_CHARACTERS = 1_000
 
@@ -33,6 +34,12 @@ def left_out(document: Document, redacted: Document) -> list[str]:
     """The fields that a redacted document lacks, other than its words."""
     gone = (key for key in document.extra if key not in redacted.extra)
     return [key for key in gone if key not in (*WORD_KEYS, INCOMPLETE)]
+
+
+def without_line(id: Any) -> tuple[str, str]:
+    """An id as a text to read, and the line's number if it is FILE:LINE."""
+    match = _LINE.fullmatch(str(id))
+    return (match[1], match[2]) if match else (str(id), "")
 
 
 def names_in_id(id: Any) -> str:

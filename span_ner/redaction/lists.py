@@ -10,7 +10,9 @@ from span_ner.errors import UserError
 from span_ner.processing.phrases import Phrases, spelling
 from span_ner.redaction.lexicon import is_ordinary
 
-Rows: TypeAlias = Mapping[str, str] | Iterable[tuple[str, str]]  # a term or a pattern, and its label
+Rows: TypeAlias = (
+    Mapping[str, str] | Iterable[tuple[str, str]]
+)  # a term or a pattern, and its label
 
 PATTERN_SECONDS = 10  # on one text, and a little more on a long one
 _ACRONYM_LETTERS = 3

@@ -66,7 +66,9 @@ class Names:
             if span.weight >= LEAST_WEIGHT:
                 surest.setdefault((text, span.is_person), span)
         for (text, _), span in surest.items():
-            self._add(text, span._replace(score=None, weight=span.weight * 0.9), span.weight >= SURE)
+            self._add(
+                text, span._replace(score=None, weight=span.weight * 0.9), span.weight >= SURE
+            )
 
     def find(self, words: Words, is_prose: bool = True) -> Iterator[Span]:
         """The mentions, which may overlap. Outside prose, no word is used as an ordinary one."""
@@ -77,12 +79,12 @@ class Names:
         for index, word in enumerate(words.folded):
             if (word,) in openings:
                 yield from self._phrase_at(words, index, is_prose)
-            if self._pairs and index and (span := self._pairs.get((words.folded[index - 1], word))):
-                if words.are_one_name(index - 1, ordinary):
-                    yield span._replace(start=words.start(index - 1), end=words.end(index))
-            if known := self._words.get(word):
-                if not is_prose or self._is_mention(words, index, known.reach):
-                    yield known.span._replace(start=words.start(index), end=words.end(index))
+            pair = self._pairs.get((words.folded[index - 1], word)) if index else None
+            if pair and words.are_one_name(index - 1, ordinary):
+                yield pair._replace(start=words.start(index - 1), end=words.end(index))
+            known = self._words.get(word)
+            if known and (not is_prose or self._is_mention(words, index, known.reach)):
+                yield known.span._replace(start=words.start(index), end=words.end(index))
             if word not in ordinary and len(word) > 3:
                 written = words.written(index)
                 if written not in inside:

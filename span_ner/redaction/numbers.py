@@ -34,7 +34,8 @@ _DATE = (
     rf"|{_DAY}/{_DAY}/\d\d|{_MONTH}/{_YEAR})"
 )
 _DATE_OR_TIME = re.compile(
-    rf"(?=\d)(?<!\d)(?<!\d[-/.:])(?:{_DATE}(?:-{_DATE}|T{_TIME})?|{_TIME}(?:-{_TIME})?)(?![-/.:]?\d)"
+    rf"(?=\d)(?<!\d)(?<!\d[-/.:])(?:{_DATE}(?:-{_DATE}|T{_TIME})?|{_TIME}(?:-{_TIME})?)"
+    r"(?![-/.:]?\d)"
 )
 _DECIMAL = r"(?:0|[1-9]\d*+)(?:\.\d++|,\d{1,2})"
 _THOUSANDS = (
@@ -44,7 +45,8 @@ _THOUSANDS = (
 _AMOUNT = rf"(?:{_THOUSANDS}|{_DECIMAL})"
 _QUANTITY = re.compile(
     rf"(?=\d)(?<![\d{_LATIN}])(?<!\d[-/.,])"
-    rf"(?:{_AMOUNT}(?:[-/](?:{_AMOUNT}|\d{{2,3}}+))?|\d{{1,3}}[-/]{_AMOUNT}|\d{{1,3}}[- ]\d\d?/\d\d?)"
+    rf"(?:{_AMOUNT}(?:[-/](?:{_AMOUNT}|\d{{2,3}}+))?|\d{{1,3}}[-/]{_AMOUNT}"
+    r"|\d{1,3}[- ]\d\d?/\d\d?)"
     rf"(?![-/.,]?\d|-[{_LATIN}]\b)"
 )
 _RUN = re.compile(
@@ -54,13 +56,13 @@ _RUN = re.compile(
 _DIGITS = re.compile(r"\d+")
 _MAY_HAVE_NUMBER = re.compile(r"\d(?:\D{0,7}\d){3}")
 _YEARS = re.compile(rf"\(?{_YEAR}(?:[-/]\d\d)?(?:[-/ ()]++{_YEAR}(?:[-/]\d\d)?)*+|\d\d? {_YEAR}")
-_ROUND_RANGE = re.compile(r"([1-9]\d*0) ?[-/] ?([1-9]\d*00)")
+_ROUND_RANGE = re.compile(r"([1-9]\d*00) ?[-/] ?([1-9]\d*00)")
 _CURRENCY = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|RUB|BRL|MXN|Rs|kr"
 _MONEY_BEFORE = re.compile(rf"(?:[$€£¥₹₽₩]|\b(?:{_CURRENCY})\.?) ?$")
 _UNIT_AFTER = re.compile(
     rf"(?:[,.]\d\d?)? ?(?:[$€£¥₹₽₩%円元원]|(?:{_CURRENCY}|(?i:euros?|dollars?|dlrs|pounds|yen|zł|руб"
-    r"|tonnes|tons|shares|barrels|people|inhabitants|habitantes|copies|copias|bytes|[kmµ]?g|[kmc]m"
-    r"|ml|UI|IU))\b)"
+    r"|tonnes|tons|shares|barrels|people|inhabitants|habitantes|copies|copias|bytes|[kmµ]?g"
+    r"|[kmc]m|ml|UI|IU))\b)"
 )
 _AFTER_CUE = r"(?:\W{1,3}(?:number|num|no|nr|is|was|es|ist|est|n[º°]))*\W{0,4}$"
 _PHONE_CUE = re.compile(
@@ -69,8 +71,8 @@ _PHONE_CUE = re.compile(
 )
 _ID_CUE = re.compile(
     r"(?i)\b(?:id|ssn|mrn|nhs|nhc|nass|dni|nie|nif|cpf|bsn|pesel|passport|pasaporte|account|acct"
-    r"|konto(?:nummer)?|cuenta|compte|card|policy|member(?:ship)?|licen[cs]e|patient|customer|record"
-    rf"|employee|badge|serial|security|insurance|sort code|pin){_AFTER_CUE}"
+    r"|konto(?:nummer)?|cuenta|compte|card|policy|member(?:ship)?|licen[cs]e|patient|customer"
+    rf"|record|employee|badge|serial|security|insurance|sort code|pin){_AFTER_CUE}"
 )
 _SSN = re.compile(r"(?<![\d-])\d{3}([- .])\d\d\1\d{4}(?!-?\d)")
 _SSN_CUE = re.compile(rf"(?i)\b(?:ssn|social security){_AFTER_CUE}")
@@ -142,9 +144,9 @@ def _cards(text: str, groups: list[re.Match[str]]) -> Iterator[Span]:
             if len(group[0]) < (3 if digits else 4) or is_decimal:
                 break
             digits += group[0][: _CARD_DIGITS.stop]
-            if len(digits) in _CARD_DIGITS and luhn.is_valid(_ascii(digits)):
-                if not _YEARS.fullmatch(text, opening.start(), group.end()):
-                    yield Span(opening.start(), group.end(), "CARD")
+            is_card = len(digits) in _CARD_DIGITS and luhn.is_valid(_ascii(digits))
+            if is_card and not _YEARS.fullmatch(text, opening.start(), group.end()):
+                yield Span(opening.start(), group.end(), "CARD")
 
 
 def _may_identify(text: str, run: re.Match[str]) -> bool:
@@ -157,10 +159,11 @@ def _may_identify(text: str, run: re.Match[str]) -> bool:
         return False
     if number[0] in "+0" or digits > 12:
         return True
-    if digits <= 9 and (ends := _ROUND_RANGE.fullmatch(number)):
-        if int(ends[1]) < int(ends[2]) and ends[1].endswith("00"):
-            return False
-    return not (_UNIT_AFTER.match(text, run.end()) or _MONEY_BEFORE.search(_before(text, run.start())))
+    if digits <= 9 and (ends := _ROUND_RANGE.fullmatch(number)) and int(ends[1]) < int(ends[2]):
+        return False
+    return not (
+        _UNIT_AFTER.match(text, run.end()) or _MONEY_BEFORE.search(_before(text, run.start()))
+    )
 
 
 def _labelled(text: str, run: re.Match[str], weight: float) -> Iterator[Span]:

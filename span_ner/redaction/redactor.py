@@ -94,10 +94,16 @@ class Redactor:
         values = ((key, fields.as_text(document.extra[key])) for key in keys)
         return {key: text for key, text in values if text is not None}
 
+    def names_in_id(self, document: Document) -> str:
+        """What a model should read of the id."""
+        return fields.names_in_id(document.id) if self._reads_id(document) else ""
+
     def hidden(self, document: Document, found: Found = ()) -> list[Entity]:
         """The stretches of the document's text that get a placeholder."""
         stretches, _ = self._stretches([document.text], document.entities, [found], (), "")
-        return [Entity(start, end, best.label, score=best.score) for start, end, best in stretches[0]]
+        return [
+            Entity(start, end, best.label, score=best.score) for start, end, best in stretches[0]
+        ]
 
     def redact(
         self,
@@ -114,8 +120,7 @@ class Redactor:
         """
         others = self.texts(document)
         texts = [document.text, *others.values()]
-        keeps_id = document.id is None or "id" in map(str.casefold, self.keep_fields)
-        id = "" if keeps_id else str(document.id)
+        id, line = fields.without_line(document.id) if self._reads_id(document) else ("", "")
         stretches, in_the_id = self._stretches(texts, document.entities, found, in_id, id)
         parts = list(zip([*texts, id], [*stretches, in_the_id], strict=True))
         mentions = [(text[s.start : s.end], s) for text, each in parts for *_, s in each]
@@ -127,10 +132,13 @@ class Redactor:
         return Document(
             text,
             [*entities, *moved(left, stretches[0], entities)],
-            id=new_id if in_the_id else document.id,
+            id=new_id + line if in_the_id else document.id,
             extra=self._extra(document, text, others, new),
             annotated_labels=document.annotated_labels,
         )
+
+    def _reads_id(self, document: Document) -> bool:
+        return document.id is not None and "id" not in self.keep_fields
 
     def _extra(
         self, document: Document, text: str, read: Collection[str], new: Mapping[str, str]

@@ -19,17 +19,17 @@ _AFTER_NAME = _set(
     about after again against alone already also and at before being both but by even ever for from
     here herself himself however in instead into just later meanwhile neither never nor not now of
     often on once or over please rather since sometimes soon still then there therefore though to
-    today tomorrow tonight too under until via when where while who whom whose with without yesterday
-    yet last next first almost perhaps maybe somehow twice hereby either
-    are were be been have had do did can cannot could will won would shall should may might must
-    didn doesn isn wasn hasn hadn couldn wouldn shouldn
-    ate awoke beat became began bent bet bid bit blew bore bought broke brought built burnt came cast
-    caught chose clung cost crept cut dealt drank drew drove dug fell felt flew forbade forgave forgot
-    fought found froze gave got grew heard held hid hit hung hurt kept knelt knew laid lay leant leapt
-    learnt left lent let lit lost made meant met overcame oversaw overtook paid put quit ran rang read
-    rode rose said sang sank sat saw sent set shook shone shot shut slept slid sold sought spent spoke
-    split spread stole stood struck stuck swam swept swore swung taught thought threw told took tore
-    understood undertook underwent went wept withdrew woke wore wrote
+    today tomorrow tonight too under until via when where while who whom whose with without
+    yesterday yet last next first almost perhaps maybe somehow twice hereby either are were be been
+    have had do did can cannot could will won would shall should may might must didn doesn isn wasn
+    hasn hadn couldn wouldn shouldn ate awoke beat became began bent bet bid bit blew bore bought
+    broke brought built burnt came cast caught chose clung cost crept cut dealt drank drew drove dug
+    fell felt flew forbade forgave forgot fought found froze gave got grew heard held hid hit hung
+    hurt kept knelt knew laid lay leant leapt learnt left lent let lit lost made meant met overcame
+    oversaw overtook paid put quit ran rang read rode rose said sang sank sat saw sent set shook
+    shone shot shut slept slid sold sought spent spoke split spread stole stood struck stuck swam
+    swept swore swung taught thought threw told took tore understood undertook underwent went wept
+    withdrew woke wore wrote
     """
 )
 _VERB_OR_ADVERB = re.compile(r"(?:[^s]s|ed|ly|ing)$")

@@ -14,8 +14,10 @@ from fastapi.responses import HTMLResponse
 from span_ner.common.distribution import installed_version
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats.redacting import split_names
 from span_ner.formats.standard.record import to_record
 from span_ner.processing.thresholds import check_threshold
+from span_ner.redaction.redactor import Redactor
 from span_ner.report import draw_entities, label_hues
 from span_ner.serving import label_studio, schemas
 from span_ner.serving.bodies import parse_body, parse_json, read_body
@@ -38,6 +40,7 @@ LineBreaks = Annotated[
     Literal["auto", "always", "never"] | None,
     Query(description="Which line breaks end a sentence. `auto` tells them from wrapped lines."),
 ]
+Names = list[str] | None  # repeated, or with commas between them
 Present = Callable[[list[Document], bool], Any]  # tagged documents, whether a list -> the answer
 
 
@@ -100,17 +103,37 @@ def create_app(
         except UserError as error:
             raise HTTPException(422, str(error)) from None
 
+    async def read_redaction(
+        threshold: Threshold = None,
+        line_breaks: LineBreaks = None,
+        labels: Annotated[Names, Query(description="The labels to hide. By default, all.")] = None,
+        placeholders: Literal["label", "numbered"] = "label",
+        text_fields: Annotated[Names, Query(description="Other fields to redact.")] = None,
+        keep_fields: Annotated[Names, Query(description="Fields to pass on unchanged.")] = None,
+    ) -> Options:
+        try:
+            redactor = Redactor(
+                split_names(labels),
+                placeholders=placeholders,
+                text_fields=split_names(text_fields) or (),
+                keep_fields=split_names(keep_fields) or (),
+            )
+            redactor.check_labels(tagger.labels)
+            return Options(check_threshold(threshold, tagger.labels), None, line_breaks, redactor)
+        except UserError as error:
+            raise HTTPException(422, str(error)) from None
+
     async def answer(request: Request, options: Options, present: Present) -> Response:
         body = await read_body(request, max_body_bytes)
         if len(body) <= SMALL_BYTES:
             with small.hold(len(body)):
-                documents, is_list = parse_body(body)
+                documents, is_list = parse_body(body, options.redactor is not None)
                 tagged = await scheduler.tag_small(documents, options, len(body))
                 return _json_response(present(tagged, is_list))
 
         def work(sharing: Tagger) -> Response:
-            documents, is_list = parse_body(body)
-            return _json_response(present(list(sharing.pipe(documents, *options)), is_list))
+            documents, is_list = parse_body(body, options.redactor is not None)
+            return _json_response(present(list(options.run(sharing, documents)), is_list))
 
         with large.hold(len(body)):
             return await _while_connected(request, scheduler.run_large(work))
@@ -127,6 +150,13 @@ def create_app(
         request: Request, options: Annotated[Options, Depends(read_options)]
     ) -> Response:
         """Find the entities of a record, or of each record in a list."""
+        return await answer(request, options, as_records)
+
+    @app.post("/redact", responses=schemas.REDACT_RESPONSES, openapi_extra=schemas.RECORDS_BODY)
+    async def redact(
+        request: Request, options: Annotated[Options, Depends(read_redaction)]
+    ) -> Response:
+        """Hide the entities and the patterns of each record. Other keys are left out."""
         return await answer(request, options, as_records)
 
     @app.post("/draw", responses=schemas.DRAW_RESPONSES, openapi_extra=schemas.RECORDS_BODY)

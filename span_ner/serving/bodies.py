@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 
 from span_ner.document import Document
 from span_ner.formats.files.json_files import TOO_DEEP
-from span_ner.formats.shared.notes import quote
+from span_ner.formats.shared.notes import places_only, quote
 from span_ner.tagger import as_document
 
 BODY_SECONDS = 120
@@ -53,19 +53,20 @@ def parse_json(body: bytes, advice: str) -> Any:
         raise HTTPException(400, f"The body is not valid JSON ({error}). {advice}") from None
 
 
-def parse_body(body: bytes) -> tuple[list[Document], bool]:
-    """The documents, and whether they came as a list."""
-    value = parse_json(body, _EXAMPLE)
-    if isinstance(value, list):
-        return [_document(item, f"Item {index}") for index, item in enumerate(value)], True
-    return [_document(value, "The body")], False
+def parse_body(body: bytes, to_redact: bool = False) -> tuple[list[Document], bool]:
+    """The documents, and whether they came as a list. Those to redact keep their entities."""
+    with places_only(to_redact):
+        value = parse_json(body, _EXAMPLE)
+        if isinstance(value, list):
+            return [_document(item, f"Item {n}", to_redact) for n, item in enumerate(value)], True
+        return [_document(value, "The body", to_redact)], False
 
 
-def _document(record: Any, place: str) -> Document:
+def _document(record: Any, place: str, with_entities: bool) -> Document:
     if not isinstance(record, dict):
         raise HTTPException(422, f"{place} is {quote(record)}, not a record. {_EXAMPLE}")
     try:
-        return as_document(record)
+        return as_document(record, with_entities)
     except ValueError as error:
         raise HTTPException(422, f"{place}: {error}") from None
 

@@ -18,6 +18,7 @@ from span_ner.document import Document
 from span_ner.processing.decoding import ScoredSpan
 from span_ner.processing.passages import Passage
 from span_ner.processing.thresholds import Threshold
+from span_ner.redaction.redactor import Redactor
 from span_ner.tagger import Backend, Tagger
 
 SMALL_BYTES = 32_000  # a request up to this size is small
@@ -33,6 +34,12 @@ class Options(NamedTuple):
     threshold: Threshold
     flat: bool | None
     line_breaks: str | None
+    redactor: Redactor | None = None  # with one, the documents are redacted
+
+    def run(self, tagger: Tagger, documents: list[Document]) -> Iterator[Document]:
+        if self.redactor:
+            return tagger.pipe_redacted(documents, self.redactor, self.threshold, self.line_breaks)
+        return tagger.pipe(documents, self.threshold, self.flat, self.line_breaks)
 
 
 class Abandoned(Exception):
@@ -157,7 +164,7 @@ class Scheduler:
     def _tag(self, batch: list[_Waiting]) -> list[list[Document] | Exception]:
         documents = [document for request in batch for document in request.documents]
         try:
-            tagged = self._small_tagger.pipe(documents, *batch[0].options)
+            tagged = batch[0].options.run(self._small_tagger, documents)
             return [[next(tagged) for _ in request.documents] for request in batch]
         except Exception as error:
             if len(batch) == 1:

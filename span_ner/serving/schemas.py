@@ -63,6 +63,11 @@ RECORDS_BODY = {
 PREDICT_RESPONSES = _responses(
     {"anyOf": [_OUTPUT, _list_of(_OUTPUT)]}, "A record for a record, and a list for a list."
 )
+_PLACEHOLDER = _ENTITY | {"title": "Placeholder", "required": ["start", "end", "label", "text"]}
+_REDACTED = _object(text=_STRING, entities=_list_of(_PLACEHOLDER)) | {"title": "RedactedRecord"}
+REDACT_RESPONSES = _responses(
+    {"anyOf": [_REDACTED, _list_of(_REDACTED)]}, "A record for a record, and a list for a list."
+)
 DRAW_RESPONSES = _responses(
     _object(html=_STRING, records=_list_of(_OUTPUT)), "The records, and a fragment that shows them."
 )

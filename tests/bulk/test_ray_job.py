@@ -39,6 +39,17 @@ def test_gives_the_records_of_one_process_though_a_worker_is_killed(address, tra
     assert Path("ray.jsonl.errors").read_bytes() == Path("one.jsonl.errors").read_bytes()
 
 
+@pytest.mark.usefixtures("workplace")
+def test_redacts_as_one_process_does(address, trained):
+    Path("staff").write_text("rained\n")
+    flags = ["--to", "redacted", "--terms", "PER=staff", "--placeholders", "numbered"]
+    assert main([*arguments(trained(), "one.jsonl"), *flags]) == 1
+    assert main([*arguments(trained(), "ray.jsonl"), *flags, "--ray"]) == 1
+    assert Path("ray.jsonl").read_text() == Path("one.jsonl").read_text()
+    assert Path("ray.jsonl.errors").read_text() == Path("one.jsonl.errors").read_text()
+    assert "_1]" in Path("ray.jsonl").read_text()
+
+
 def test_its_processes_use_loopback_alone_and_none_is_the_api_server(address):
     import psutil  # comes with Ray
 

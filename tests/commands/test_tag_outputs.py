@@ -36,7 +36,8 @@ def test_a_spreadsheet_gives_a_row_for_each_entity(tag, tmp_path):
 
 
 def test_a_spreadsheet_is_redacted_into_a_spreadsheet(tag):
-    assert tag("out.csv", "--to", "redacted", "--redact-labels", "GPE") == 0
+    kept = ["--text-field", "label", "--threshold", "0.5"]
+    assert tag("out.csv", "--to", "redacted", "--redact-labels", "GPE", *kept) == 0
     with open("out.csv", encoding="utf-8-sig", newline="") as stream:
         assert list(csv.reader(stream)) == [
             ["id", "text", "label"],

@@ -188,3 +188,19 @@ def test_line_breaks_are_read_as_the_request_or_else_the_server_says(
 
     assert "The Bank of\nChina" in texts(line_breaks="never")
     assert "The Bank of\nChina" not in texts()
+
+
+def test_redact_hides_what_python_does_and_passes_on_only_what_is_named(serve, client, tagger):
+    url = f"{serve()}/redact"
+    record = {"text": f"Zorb wrote from a@b.org. {TEXT}", "customer": "Priya", "status": "New"}
+    record["entities"] = [{"start": 0, "end": 4, "label": "PER"}]
+    options = {"placeholders": "numbered", "keep_fields": "status"}
+    answer = client.post(url, json=record, params=options).json()
+    assert answer == to_record(tagger.redact(record, **options))
+    assert set(answer) == {"text", "entities", "status"}
+    assert not any(word in answer["text"] for word in ("Zorb", "a@b", "China"))
+    large = client.post(url, json=[record, HUGE], params={"labels": "EMAIL"}).json()
+    assert large[0]["text"] == f"Zorb wrote from [EMAIL]. {TEXT}"
+    assert client.post(url, json=record, params={"labels": "NOSE"}).status_code == 422
+    refusal = client.post(url, json=["Priya"])
+    assert refusal.status_code == 422 and "Priya" not in refusal.text

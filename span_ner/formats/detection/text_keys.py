@@ -3,7 +3,7 @@
 from span_ner.formats.detection.flags import flags
 from span_ner.formats.files.json_files import Record
 from span_ner.formats.shared import key_names as names
-from span_ner.formats.shared.notes import quote
+from span_ner.formats.shared.notes import quote_keys
 from span_ner.formats.shared.options import ReadOptions
 
 _MAX_CHOICES = 3
@@ -25,7 +25,7 @@ def lacks_text(path: object, record: Record, options: ReadOptions) -> str:
     advice = f"Name the key of the text, as with {choices}"
     return (
         f"{path} is JSON in none of the formats that docs/formats.md lists: its first record "
-        f'has no "{options.text_field or "text"}". Its keys are {quote(list(record), 200)}. '
+        f'has no "{options.text_field or "text"}". Its keys are {quote_keys(list(record), 200)}. '
         f"{advice if choices else 'Give each record its text as one string'}."
     )
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import IO, Any
 
 from span_ner.common.escaping import escape_formula
@@ -30,10 +30,14 @@ _EXCEL_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # Excel reads _x0041_ as A
 
 @dataclass
 class OutputTable:
-    """Each column's name and type (bool, int, float or str), and rows to be read once."""
+    """Each column's name and type (bool, int, float or str), and rows to be read once.
+
+    runs_on: a text that is too long for its cell goes on in the rows below, beside the first cell.
+    """
 
     columns: dict[str, type]
     rows: Iterator[list[Any]]
+    runs_on: bool = False
 
 
 TableWriter = Callable[[OutputTable, Notes], None]
@@ -101,7 +105,10 @@ def _write_excel(stream: IO[bytes], table: OutputTable, notes: Notes) -> None:
         return sheet
 
     sheet = new_sheet("entities")
-    for index, row in enumerate(table.rows):
+    rows = table.rows
+    if table.runs_on:
+        rows = (part for row in rows for part in _run_on(row, notes))
+    for index, row in enumerate(rows):
         full_sheets, place = divmod(index, EXCEL_ROWS - 1)
         if full_sheets and not place:
             sheet = new_sheet(f"entities {full_sheets + 1}")
@@ -109,6 +116,38 @@ def _write_excel(stream: IO[bytes], table: OutputTable, notes: Notes) -> None:
             notes.change("rows past the end of an Excel sheet, written on another", sheet.title)
         sheet.append([_excel_cell(sheet, value, notes) for value in row])
     book.save(stream)
+
+
+def _run_on(row: list[Any], notes: Notes) -> Iterator[list[Any]]:
+    columns = [
+        list(_cell_parts(_as_text(value, notes)))
+        if isinstance(value, str | list | dict)
+        else [value]
+        for value in row
+    ]
+    for index, cells in enumerate(zip_longest(*columns)):
+        if index == 1:
+            notes.change("texts too long for an Excel cell, continued below", f"id {row[0]}")
+        yield [columns[0][0] if cells[0] is None else cells[0], *cells[1:]]
+
+
+def _cell_parts(text: str) -> Iterator[str]:
+    """Parts that each fit a cell, cut after a space where there is one."""
+    start = 0
+    while True:
+        part = text[start : start + EXCEL_CELL_UNITS]
+        while (units := _excel_units(part)) > EXCEL_CELL_UNITS:
+            part = part[: len(part) * EXCEL_CELL_UNITS // units]
+        if start + len(part) == len(text):
+            yield part
+            return
+        part = part[: part.rfind(" ", len(part) // 2) + 1] or part
+        yield part
+        start += len(part)
+
+
+def _excel_units(text: str) -> int:
+    return len(_EXCEL_ESCAPE.sub("_x005F_", text).encode("utf-16-le")) // 2
 
 
 def _excel_cell(sheet: Any, value: Any, notes: Notes) -> Any:

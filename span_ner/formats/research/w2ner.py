@@ -30,6 +30,8 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
                     indices, label = _indices(item, len(words)), expect_label(item.get("type"))
                     if indices[-1] - indices[0] + 1 == len(indices):
                         spans.append((indices[0], indices[-1] + 1, label))
+                    elif options.for_redaction:
+                        spans += [(index, index + 1, label) for index in indices]
                     else:
                         text = " ".join(words[index] for index in indices)
                         notes.skip("discontinuous entities", f"{quote(text)} in {place}")

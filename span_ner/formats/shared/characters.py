@@ -122,7 +122,9 @@ def entities_from_marks(
         notes.change(f"texts whose offsets were counted as {counting.name}", place)
     entities = []
     for mark in marks:
-        if mark.fragments and counting.has_gap(mark):
+        if mark.fragments and options.for_redaction and counting.has_gap(mark):
+            entities += [Entity(*part, mark.label) for part in counting.fragments(mark) or ()]
+        elif mark.fragments and counting.has_gap(mark):
             notes.skip("discontinuous entities", f"{quote(mark.quoted)} in {mark.place or place}")
         elif span := counting.span(mark):
             entities.append(Entity(*span, mark.label, score=mark.score))

@@ -2,17 +2,25 @@
 
 import copy
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from span_ner.common.escaping import printable
 from span_ner.errors import UserError
+from span_ner.redaction.lexicon import is_ordinary
 
-__all__ = ["BadInput", "Notes", "printable", "quote"]
+__all__ = ["BadInput", "Notes", "places_only", "printable", "quote", "quote_keys"]
 
 logger = logging.getLogger(__name__)
+
+NOT_SHOWN = "(not shown)"
+_places_only = ContextVar("places_only", default=False)
+_KEY = re.compile(r"[a-z][a-z_]{0,30}\d?")
+_WORD_OF_KEY = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\s_-]")
 
 
 class BadInput(UserError):
@@ -41,6 +49,7 @@ class Notes:
         self.changed: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
+        self.for_redaction = False  # see `ReadOptions`
         self.record: str | None = None  # the place of the record that is being read
         self._originals: list[tuple[Path, Path]] = []  # each copy that is being read, and of what
 
@@ -67,6 +76,9 @@ class Notes:
     def report(self, error: BadInput) -> None:
         """As `reject`, for an error that names its place."""
         error.args = (self.named(str(error)),)
+        if self.for_redaction and error.what == "entity":  # it would stay in the clear
+            error.what = "record"
+            raise error from None
         if self.on_bad is None:
             raise error from None
         self.on_bad(error)
@@ -79,6 +91,8 @@ class Notes:
         try:
             yield
         except BadInput as error:
+            if self.for_redaction and what == "entity":
+                raise
             self.report(error)
         except ValueError as error:
             self.reject(place, error, what)
@@ -121,7 +135,37 @@ class Notes:
             logger.warning("%s", line)
 
 
+@contextmanager
+def places_only(is_on: bool = True) -> Iterator[None]:
+    """Within the block, messages give places and quote nothing, as redaction needs."""
+    token = _places_only.set(is_on or _places_only.get())
+    try:
+        yield
+    finally:
+        _places_only.reset(token)
+
+
 def quote(value: object, limit: int = 60) -> str:
     """A user's value, short and safe to show in a message."""
-    shown = repr(value)
+    return NOT_SHOWN if _places_only.get() else _shortened(repr(value), limit)
+
+
+def quote_keys(keys: str | list[str], limit: int = 60) -> str:
+    """As `quote`, for keys and headings. With `places_only`, those that may be data are not shown.
+
+    A table with no header has its first row for headings.
+    """
+
+    def shown(key: str) -> str:
+        words = _WORD_OF_KEY.findall(key := str(key))
+        is_heading = _KEY.fullmatch(key) or (
+            len(words) <= 3 and all(len(word) <= 2 or is_ordinary(word) for word in words)
+        )
+        return repr(key) if is_heading or not _places_only.get() else NOT_SHOWN
+
+    listed = shown(keys) if isinstance(keys, str) else f"[{', '.join(map(shown, keys))}]"
+    return _shortened(listed, limit)
+
+
+def _shortened(shown: str, limit: int) -> str:
     return shown if len(shown) <= limit else shown[: limit - 3] + "..."

@@ -27,6 +27,9 @@ class ReadOptions:
     """The flags that read data, with `_` for `-`. docs/formats.md says what each one means.
 
     layout: where one file keeps what. Detection fills it in, and the file's reader follows it.
+    more_text_fields: the second and later `--text-field`, which only redaction reads.
+    for_redaction: gives every marked span, reviewed or not, also among texts to tag, and each
+        fragment of a discontinuous one. A bad entity then costs its whole record.
     """
 
     encoding: str | None = None
@@ -68,6 +71,8 @@ class ReadOptions:
     records_field: str | None = None
     count_from: int | None = None
     layout: Any = None
+    more_text_fields: list[str] | None = None
+    for_redaction: bool = False
 
     def __post_init__(self) -> None:
         # A config may write these as the flags do.
@@ -152,7 +157,12 @@ def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
         metavar="sentence|file|N",
     )
     switch("tokenized", "raw texts have a sentence a line and spaces between words")
-    add("text_field", "the key or column of the text, or of the words", metavar="KEY")
+    add(
+        "text_field",
+        "the key or column of the text, or of the words; with --to redacted, it may be repeated",
+        metavar="KEY",
+        action="append",
+    )
     add("tags_field", "the key, column, layer or spaCy span group of the tags", metavar="KEY")
     add("records_field", "the key that lists a JSON file's records", metavar="KEY")
     add("spans_field", "the key or column that lists the entities", metavar="KEY")
@@ -188,6 +198,11 @@ def add_option_arguments(group: "argparse._ArgumentGroup") -> None:
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
     given = {field.name: getattr(args, f"read_{field.name}", None) for field in fields(ReadOptions)}
+    # "text" comes first, as the first is read into that key.
+    names = sorted(dict.fromkeys(given["text_field"] or [None]), key=lambda name: name != "text")
+    given["text_field"], given["more_text_fields"] = names[0], names[1:] or None
+    if names[1:] and getattr(args, "to", None) != "redacted":
+        raise UserError("--text-field is given twice. Only --to redacted reads several fields.")
     return ReadOptions(**{name: value for name, value in given.items() if value is not None})
 
 

@@ -79,6 +79,24 @@ def gold_only(documents: Iterable[Document], place: object) -> Iterator[Document
         yield document
 
 
+def annotated_only(
+    documents: Iterable[Document], place: object, options: ReadOptions, notes: Notes
+) -> Iterator[Document]:
+    """For redaction with no model, which would pass on a text that nobody has looked at."""
+    for number, document in enumerate(documents, 1):
+        if document.entities or not document.unreviewed:
+            yield document
+        elif options.unreviewed == "skip":
+            leave_out(document.unreviewed, f"{place}, document {number}", notes)
+        else:
+            raise UserError(
+                f"{place}, document {number}: there is no annotation, so its names would stay "
+                "readable. Let a model find them, with allennlp tag MODEL --to redacted. "
+                "--unreviewed skip leaves such texts out, and --unreviewed gold says that they "
+                "have no names."
+            )
+
+
 def finished_only(
     documents: Iterable[Document], format: str, options: ReadOptions, notes: Notes
 ) -> Iterator[Document]:

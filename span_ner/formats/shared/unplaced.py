@@ -39,9 +39,10 @@ def place_entities(
             notes.change("entities with no offsets, found in another case", example, bool(spans))
         alone = [(start, end) for start, end in spans if not all(covered[start:end])]
         spans = alone if len(alone) >= len(labels[name]) else spans
+        is_unclear = len(set(labels[name])) > 1 and len(spans) != len(labels[name])
         if not spans:
             notes.skip("entities that were not found in their text", example, len(labels[name]))
-        elif len(set(labels[name])) > 1 and len(spans) != len(labels[name]):
+        elif is_unclear and not notes.for_redaction:
             reason = "entities with no offsets whose text has several labels"
             notes.skip(reason, example, len(labels[name]))
         else:

@@ -79,7 +79,7 @@ def spans_from_brackets(values: Sequence[str], notes: Notes, place: str) -> list
                 unclosed[id].append((index, label))
             if closes and unclosed[id]:
                 start, label = unclosed[id].pop()
-                if "[" in id:
+                if "[" in id and not notes.for_redaction:
                     notes.skip("parts of discontinuous entities", f"{quote(id)} in {place}")
                 elif not label:
                     notes.skip("mentions with no type", f"{quote(id)} in {place}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from span_ner.document import INCOMPLETE, Document
 from span_ner.errors import UserError
 from span_ner.formats.files.json_files import Record, expect, read_values
-from span_ner.formats.shared.notes import Notes, quote
+from span_ner.formats.shared.notes import Notes, quote_keys
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.standard.record import from_record
 
@@ -28,8 +28,10 @@ def read_json_texts(
     for place, value in read_values(path, options.encoding, notes):
         place = _LINE_OF_ELEMENT.sub("", place)
         with notes.checking(place):
-            document = from_record(with_text(expect(value, dict, "a record"), options))
-            yield place, document
+            record = with_text(expect(value, dict, "a record"), options)
+            if options.for_redaction and lists_entities(value.get("entities")):
+                record["entities"] = value["entities"]
+            yield place, from_record(record, notes if options.for_redaction else None, place)
 
 
 def with_text(record: Record, options: ReadOptions) -> Record:
@@ -54,12 +56,17 @@ def with_text(record: Record, options: ReadOptions) -> Record:
     if not keys:
         raise UserError(
             f'the record has no "{options.text_field or "text"}"; its keys are '
-            f"{quote(list(record), 200)}. Name the key of its text with --text-field."
+            f"{quote_keys(list(record), 200)}. Name the key of its text with --text-field."
         )
     text = next((holder[key] for key in keys if not _is_null(holder[key])), "")
     if isinstance(text, list):
         return {key: record[key] for key in record if key != "text"} | {"tokens": text}
     return record | {"text": text}
+
+
+def lists_entities(entities: object) -> bool:
+    """Whether a record's "entities" is annotation. A tweet's, for one, is not."""
+    return isinstance(entities, list) and any(isinstance(each, dict | list) for each in entities)
 
 
 def _are_sentences(value: object) -> bool:

@@ -20,7 +20,7 @@ from span_ner.formats.files.json_files import (
     write_json_lines,
 )
 from span_ner.formats.format import Format, Rank, Writer, register_format
-from span_ner.formats.shared.notes import Notes, quote
+from span_ner.formats.shared.notes import Notes, quote, quote_keys
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.formats.shared.review import NO_ENTITIES, REJECTED
 from span_ner.formats.shared.unplaced import place_entities
@@ -40,7 +40,7 @@ def from_record(record: Record, notes: Notes | None = None, place: str = "a reco
         if words is None:
             raise UserError(
                 'the record has no "text", "sentence", "tokens" or "sentences". '
-                f"Give it one; its keys are {quote(list(record))}."
+                f"Give it one; its keys are {quote_keys(list(record))}."
             )
         text = _joined(words)
     sentences = None

@@ -11,7 +11,7 @@ from span_ner.formats.detection.sample import Sample
 from span_ner.formats.files.tables import Table, find_tables, read_tables
 from span_ner.formats.files.workbooks import TEXT_HEADINGS
 from span_ner.formats.format import Format, Rank, register_format
-from span_ner.formats.shared.notes import Notes, quote
+from span_ner.formats.shared.notes import Notes, quote, quote_keys
 from span_ner.formats.shared.options import ReadOptions
 
 # A column may not take a key of the document record.
@@ -30,13 +30,13 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
     id_columns = {table.sheet: table.find_column("id") for table, _ in found}
     for column in dict.fromkeys(text_columns.values()):
         if not options.text_field and column.casefold() != "text":
-            named = f"the column {quote(column)}. --text-field names another."
+            named = f"the column {quote_keys(column)}. --text-field names another."
             notes.warn(f"{path}: the texts are in {named}")
     for table, column in found:
         for hidden in (
             name for name in table.hidden if name not in (column, id_columns[table.sheet])
         ):
-            notes.ignore("hidden columns", f"{quote(hidden)} in {path}")
+            notes.ignore("hidden columns", f"{quote_keys(hidden)} in {path}")
     if not found:
         return
     for table, place, row in read_tables(path, options, notes, [table for table, _ in found]):
@@ -75,11 +75,11 @@ def find_texts(path: Path, options: ReadOptions) -> list[tuple[Table, str]]:
 
 def _text_column(table: Table, path: Path, options: ReadOptions) -> str:
     """The one that is named, or has a usual heading, or is the only one with running text."""
-    columns = f"Its columns are {quote(table.columns, 300)}."
+    columns = f"Its columns are {quote_keys(table.columns, 300)}."
     if options.text_field:
         if column := table.find_column(options.text_field):
             return column
-        raise UserError(f"{path} has no column {quote(options.text_field)}. {columns}")
+        raise UserError(f"{path} has no column {options.text_field!r}. {columns}")
     if column := table.find_column("text"):
         return column
     prose = [name for name in _prose_columns(table) if name not in table.hidden]

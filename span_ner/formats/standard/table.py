@@ -4,6 +4,7 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any
 
 from span_ner.document import Document
@@ -36,7 +37,7 @@ def write(documents: Iterable[Document], write_table: TableWriter, notes: Notes)
 def write_texts(documents: Iterable[Document], write_table: TableWriter, notes: Notes) -> None:
     """Write a table with a row for each document: its id, its text and its other columns."""
     with _table(documents, {"text": str}, lambda document: [(document.text,)]) as table:
-        write_table(table, notes)
+        write_table(replace(table, runs_on=True), notes)
 
 
 def to_dataframe(documents: Document | Iterable[Document]) -> "pandas.DataFrame":

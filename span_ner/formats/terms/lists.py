@@ -1,4 +1,4 @@
-"""Reads `--terms`: a table of term and label as people save it, or a term a line."""
+"""Reads `--terms`, `--patterns` and `--keep`: tables as people save them, or a term a line."""
 
 import argparse
 import logging
@@ -15,6 +15,7 @@ from span_ner.formats.files.delimited import ONE_COLUMN
 from span_ner.formats.files.json_files import FENCE
 from span_ner.formats.files.tables import MAX_TITLE_ROWS, SAMPLE_ROWS, read_rows
 from span_ner.formats.files.text import is_pipe, open_bytes
+from span_ner.formats.files.workbooks import is_workbook
 from span_ner.formats.shared.key_names import UNNAMED, Role
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 Row = tuple[int, list[str]]  # its number, and its cells up to the last that is filled
 
 _TERM = Role(
-    "^terms?$",
+    "^(terms?|regexp?|regular expression)$",
     "^(entity |term )?(text|names?|pattern|phrases?|keywords?|words?|mention|surface form)$",
     "^(entity|entities|value|string)$",
 )
@@ -40,18 +41,44 @@ def add_terms_argument(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="a table of term and label, or LABEL=FILE with a term a line; matches are entities",
     )
+    parser.add_argument(
+        "--patterns", metavar="FILE", action="append", help="the same, for regular expressions"
+    )
 
 
-def read_terms(names: Sequence[str] | None, options: ReadOptions) -> Terms | None:
-    """The terms of these files, if any is named. `options` renames and drops their labels."""
-    if not names:
+def read_terms(
+    names: Sequence[str] | None, options: ReadOptions, patterns: Sequence[str] | None = None
+) -> Terms | None:
+    """The terms and patterns of these files, if any is named. `options` changes their labels."""
+    if not (names or patterns):
         return None
     notes = Notes()
-    terms = Terms(chain.from_iterable(_read(name, notes) for name in names), options, notes)
+    terms = Terms(read_pairs(names, "--terms"), options, notes, read_pairs(patterns, "--patterns"))
     notes.log()
     if not terms.count:
-        raise UserError(f"Found no term to look for in {' and '.join(names)}. Check --terms.")
+        files = " and ".join([*(names or ()), *(patterns or ())])
+        raise UserError(f"Found no term to look for in {files}. Check --terms.")
     logger.info("Read %s terms, labelled %s.", f"{terms.count:,}", quote(terms.labels, 300))
+    return terms
+
+
+def read_pairs(names: Sequence[str] | None, flag: str) -> Iterator[tuple[str, str]]:
+    """Each term or pattern of the flag's files, with its label."""
+    notes, count = Notes(), 0
+    for name in names or ():
+        for pair in _read(*_label_and_file(name), flag, notes):
+            count += 1
+            yield pair
+    notes.log()
+    if names and not count:
+        raise UserError(f"Found no term to look for in {' and '.join(names)}. Check {flag}.")
+
+
+def read_kept(names: Sequence[str]) -> list[str]:
+    """The terms of files that have one a line."""
+    notes = Notes()
+    terms = [term for name in names for term, _ in _read("keep", Path(name), "--keep", notes)]
+    notes.log()
     return terms
 
 
@@ -64,19 +91,22 @@ def _label_and_file(name: str) -> tuple[str, Path]:
     return (label.strip(), Path(file)) if file else ("", Path(name))
 
 
-def _read(name: str, notes: Notes) -> Iterator[tuple[str, str]]:
-    label, path = _label_and_file(name)
+def _read(label: str, path: Path, flag: str, notes: Notes) -> Iterator[tuple[str, str]]:
     if not path.exists() or path.is_dir():
-        raise UserError(f"{path} is no file. Check --terms.")
+        raise UserError(f"{path} is no file. Check {flag}.")
     with ExitStack() as stack:
         if is_pipe(path):
             pipe = stack.enter_context(open_bytes(path))
             path, notes = stack.enter_context(temporary_copy(path, notes))
             with path.open("wb") as copy:
                 copyfileobj(pipe, copy)
-        if Sample(path, ReadOptions()).is_json:
+        # A pattern may open with a bracket.
+        is_listed = flag == "--patterns" and path.suffix not in (".json", ".jsonl")
+        if not is_listed and Sample(path, ReadOptions()).is_json:
             raise UserError(f"{path} is not a table. Save its terms as CSV, TSV or Excel.")
-        yield from _read_column(path, label, notes) if label else _read_table(path, notes)
+        yield from (
+            _read_column(path, label, flag, notes) if label else _read_table(path, flag, notes)
+        )
 
 
 def _rows(path: Path, delimiter: str | None, notes: Notes) -> Iterator[Row]:
@@ -88,22 +118,23 @@ def _rows(path: Path, delimiter: str | None, notes: Notes) -> Iterator[Row]:
             yield number, cells
 
 
-def _read_column(path: Path, label: str, notes: Notes) -> Iterator[tuple[str, str]]:
+def _read_column(path: Path, label: str, flag: str, notes: Notes) -> Iterator[tuple[str, str]]:
     for index, (number, cells) in enumerate(_rows(path, ONE_COLUMN, notes)):
         if len(cells) > 1 or "\t" in cells[0]:
-            raise UserError(f"{path}, row {number}: has several columns. Leave out {label}=.")
+            advice = "Give a term a line" if flag == "--keep" else f"Leave out {label}="
+            raise UserError(f"{path}, row {number}: has several columns. {advice}.")
         if index == 0 and cells[0] in _TERM:
             notes.ignore("headings of a list of terms", f"{quote(cells[0])} in {path}")
         else:
             yield cells[0], label
 
 
-def _read_table(path: Path, notes: Notes) -> Iterator[tuple[str, str]]:
-    rows = _rows(path, None, notes)
+def _read_table(path: Path, flag: str, notes: Notes) -> Iterator[tuple[str, str]]:
+    rows = _rows(path, _pattern_delimiter(path) if flag == "--patterns" else None, notes)
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         return
-    first, term, label, width = _headed_layout(sample) or _bare_layout(sample, path)
+    first, term, label, width = _headed_layout(sample) or _bare_layout(sample, path, flag)
     for number, cells in sample[:first]:
         if len(cells) < 2 or not (cells[term:] and cells[term] in _TERM):
             notes.ignore("rows above the terms", f"{quote(cells)} in {path}, row {number}")
@@ -125,6 +156,13 @@ def _read_table(path: Path, notes: Notes) -> Iterator[tuple[str, str]]:
             notes.ignore("rows with no term", f"{path}, row {number}")
 
 
+def _pattern_delimiter(path: Path) -> str:
+    """Never |, which patterns are full of. The first line's last mark precedes a label."""
+    lines = [] if is_workbook(path) else Sample(path, ReadOptions()).lines
+    first = next(filter(str.strip, lines), "")
+    return "\t" if "\t" in first else max(",;", key=first.rfind)
+
+
 def _headed_layout(sample: list[Row]) -> tuple[int, int, int, int] | None:
     """The first row of terms, their column, that of the labels, and the table's width."""
     for index, (_, cells) in enumerate(sample[:MAX_TITLE_ROWS]):
@@ -135,13 +173,13 @@ def _headed_layout(sample: list[Row]) -> tuple[int, int, int, int] | None:
     return None
 
 
-def _bare_layout(sample: list[Row], path: Path) -> tuple[int, int, int, int]:
+def _bare_layout(sample: list[Row], path: Path, flag: str) -> tuple[int, int, int, int]:
     """As `_headed_layout`, for two columns with no headings or with unknown ones."""
     first = next((index for index, (_, cells) in enumerate(sample) if len(cells) > 1), None)
     pairs = [cells for _, cells in sample if len(cells) == 2]
     if first is None or sum(len(cells) == 1 for _, cells in sample[first:]) > len(pairs):
         raise UserError(
-            f"{path} has one column. Add one of labels, or name the label: --terms LABEL={path}."
+            f"{path} has one column. Add one of labels, or name the label: {flag} LABEL={path}."
         )
     columns = list(zip(*pairs, strict=True)) if len(sample[first][1]) == 2 else []
     fitting = [n for n, values in enumerate(columns) if _are_labels(values[1:] or values)]

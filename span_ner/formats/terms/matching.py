@@ -11,6 +11,7 @@ from span_ner.formats.cleaning import new_label
 from span_ner.formats.shared.notes import Notes, quote
 from span_ner.formats.shared.options import ReadOptions
 from span_ner.processing.phrases import Phrases, spelling
+from span_ner.redaction.lists import PatternList
 
 _UNSURE = ""  # as a label: the term has several
 _CELL_OR_PARAGRAPH_END = re.compile(r"\t|\n\s*\n|\r\s*\r")
@@ -19,11 +20,18 @@ _CELL_OR_PARAGRAPH_END = re.compile(r"\t|\n\s*\n|\r\s*\r")
 class Terms:
     """Finds terms as whole words. One with a capital matches as written, or all in capitals.
 
+    patterns: regular expressions and their labels, whose matches count as terms do.
     labels: after `options` has renamed and dropped some of the `listed_labels`.
     digest: changes if the terms or their labels do.
     """
 
-    def __init__(self, rows: Iterable[tuple[str, str]], options: ReadOptions, notes: Notes) -> None:
+    def __init__(
+        self,
+        rows: Iterable[tuple[str, str]],
+        options: ReadOptions,
+        notes: Notes,
+        patterns: Iterable[tuple[str, str]] = (),
+    ) -> None:
         self._labels: dict[str, str] = {}  # by a term's spelling
         renamed: dict[str, str | None] = {}
         digest = hashlib.sha256()
@@ -37,7 +45,11 @@ class Terms:
             if self._labels.setdefault(key, label) not in (label, _UNSURE):
                 notes.skip("terms with several labels", quote(term))
                 self._labels[key] = _UNSURE
-        self.count = len(self._labels)
+        patterns = list(patterns)
+        renamed |= {listed: new_label(listed, options) for _, listed in patterns}
+        self._patterns = PatternList((each, new) for each, old in patterns if (new := renamed[old]))
+        digest.update(ascii(self._patterns.rows).encode())
+        self.count = len(self._labels) + len(self._patterns.rows)
         self.listed_labels = sorted(renamed)
         self.labels = sorted(set(filter(None, renamed.values())))
         self.digest = digest.hexdigest()
@@ -81,6 +93,9 @@ class Terms:
             label = self._label(found)
             if label is not None and not _CELL_OR_PARAGRAPH_END.search(document.text, start, end):
                 yield Entity(start, end, label)
+        for match in self._patterns.find(document.text):
+            if not sentences or starts.get(match.start, -1) == ends.get(match.end):
+                yield match
 
     def _label(self, found: str) -> str | None:
         for key in (found, found.casefold()):

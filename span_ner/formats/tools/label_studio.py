@@ -61,7 +61,8 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Document]:
             if given:
                 if annotations := _standing(given, options, notes, place):
                     document = _document(task, annotations, options)
-            elif is_begun and options.unreviewed not in (GOLD, TEXTS):  # its text may be unclear
+            elif is_begun and not (options.for_redaction or options.unreviewed in (GOLD, TEXTS)):
+                # Its text may be unclear.
                 leave_out(_UNSUBMITTED, place, notes)
             else:
                 predictions = list_field(task, "predictions", dict) or [{}]

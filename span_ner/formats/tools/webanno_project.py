@@ -23,7 +23,8 @@ def claim_files(folder: Folder) -> Claim | None:
     roots = {file.parent.parent.parent for file in annotations}
     folders = {root / name for root in roots for name in _FOLDERS}
     own = [p for p in paths if folders & set(p.parents) or p.name.startswith("exportedproject")]
-    unfinished = set() if folder.options.unreviewed == GOLD else _unfinished(roots, annotations)
+    takes_all = folder.options.for_redaction or folder.options.unreviewed == GOLD
+    unfinished = set() if takes_all else _unfinished(roots, annotations)
     versions = _select(annotations, unfinished, folder.options, folder.notes)
     if unfinished and not versions:
         raise nothing_reviewed(folder.root, _UNFINISHED)

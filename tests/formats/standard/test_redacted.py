@@ -1,125 +1,106 @@
+"""`convert --to redacted`, which runs no model."""
+
 import json
+from pathlib import Path
 
+import openpyxl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from span_ner import redact
 from span_ner.commands.main import main
 from span_ner.document import Document, Entity
-from span_ner.errors import UserError
-from span_ner.formats import read_documents
-from span_ner.formats.standard.record import to_record
-from span_ner.formats.writing import Output
+from span_ner.formats import read_documents, write_documents
+from tests.paths import ROOT
 
-
-def marked(text, id=None, extra=None, **labels):
-    """A document whose entities are the first places of these strings."""
-    entities = [Entity(text.index(s), text.index(s) + len(s), label) for label, s in labels.items()]
-    return Document(text, entities, id=id, extra=extra or {})
-
-
-def entities(document):
-    return [(entity.label, entity.text) for entity in document.entities]
-
-
-BANK = marked("The Bank of China hired Ann.", ORG="Bank of China", GPE="China", PER="Ann")
-
-
-@pytest.mark.parametrize(
-    ("labels", "text", "left"),
-    [
-        (None, "The [ORG] hired [PER].", [("ORG", "[ORG]"), ("PER", "[PER]")]),
-        (["ORG"], "The [ORG] hired Ann.", [("ORG", "[ORG]"), ("PER", "Ann")]),
-        (
-            "GPE",
-            "The Bank of [GPE] hired Ann.",
-            [("ORG", "Bank of [GPE]"), ("GPE", "[GPE]"), ("PER", "Ann")],
-        ),
-    ],
-)
-def test_nested_entities_go_with_the_one_around_them(labels, text, left):
-    result = redact(BANK, labels)
-    assert (result.text, entities(result)) == (text, left)
-
-
-@pytest.mark.parametrize(
-    ("text", "name", "expected"),
-    [
-        ("Ann Lee, ANN\nLEE, ann_lee@x.org", "Ann Lee", "[X], [X], [X]@x.org"),
-        ("Ann's Annual, Ann2020", "Ann", "[X]'s Annual, [X]2020"),
-        ("The US told us: US", "US", "The [X] told us: [X]"),
-        ("José, Jose\u0301", "José", "[X], [X]"),
-        ("北京很大，我在北京住", "北京", "[X]很大，我在[X]住"),
-        ("서울 그리고 서울에서", "서울", "[X] 그리고 [X]에서"),
-        ("C++ and C, or C++", "C++", "[X] and C, or [X]"),
-        ("Oslo-based Osloer", "slo", "O[X]-based Osloer"),
-    ],
-)
-def test_other_mentions_of_an_entity_go_too(text, name, expected):
-    assert redact(marked(text, X=name)).text == expected
-
-
-def test_no_other_field_keeps_an_entity():
-    text = "Ann Lee has 5550100."
-    extra = {
-        "body": text,
-        "tokens": ["Ann", "Lee", "has", "5550100", "."],
-        "lemmas": ["ann", "lee", "have"],
-        "surname": "Lee",
-        "subject": "Re: ANN LEE",
-        "meta": {"Ann Lee": 1, "ann lee": 2, "phone": 5550100, "seen": True, "page": 3},
-    }
-    document = marked(text, "mail/ann_lee.txt", extra, PER="Ann Lee", TEL="5550100")
-    record = to_record(redact(document))
-    del record["entities"]
-    assert record == {
-        "id": "mail/[PER].txt",
-        "text": "[PER] has [TEL].",
-        "body": "[PER] has [TEL].",
-        "lemmas": ["[PER]", "[PER]", "have"],
-        "surname": "[PER]",
-        "subject": "Re: [PER]",
-        "meta": {"[PER]": 1, "[PER] 1": 2, "phone": "[TEL]", "seen": True, "page": 3},
-    }
-    assert document.extra["surname"] == "Lee"
-
-
-@settings(derandomize=True, database=None, deadline=None, max_examples=100)
-@given(st.lists(st.tuples(st.sets(st.integers(0, 9), min_size=2, max_size=2), st.booleans())))
-def test_exactly_the_chosen_words_go_however_entities_nest_or_cross(spans):
-    words = list("αβγδεζηθι")
-    spans = [(0, min(ends), max(ends), "A" if is_hidden else "B") for ends, is_hidden in spans]
-    document = Document.from_words([words], spans, extra={"pieces": words[::-1]})
-    hidden = {word for _, a, b, label in spans if label == "A" for word in words[a:b]}
-    result = redact(document, ["A"])
-    assert set(words) - set(result.text) == hidden
-    assert hidden.isdisjoint(json.dumps(to_record(result), ensure_ascii=False))
-
-    def visible(document):
-        kept = (e.text for e in document.entities if e.label == "B")
-        return {tuple(c for c in text if c in words and c not in hidden) for text in kept} - {()}
-
-    assert visible(result) == visible(document)
+CASES = ROOT / "fixtures" / "cases"
 
 
 @pytest.fixture
-def convert(tmp_path):
-    (tmp_path / "in.conll").write_text("Ann B-PER\nleft O\nOslo B-LOC\n")
-    return lambda *flags: main(
-        ["convert", str(tmp_path / "in.conll"), str(tmp_path / "out"), *flags]
-    )
+def convert(tmp_path, monkeypatch):
+    """Writes these files, and gives the redacted texts of the first, or None for an error."""
+    monkeypatch.chdir(tmp_path)
+
+    def convert(files, *flags):
+        for name, content in files.items():
+            Path(name).write_text(content)
+        if main(["convert", next(iter(files)), "out", "--to", "redacted", "--force", *flags]):
+            return None
+        return [document.text for document in read_documents("out", "record")]
+
+    return convert
 
 
-def test_convert_writes_records_that_read_back(convert, tmp_path):
-    assert convert("--to", "redacted") == 0
-    assert [document.text for document in read_documents(tmp_path / "out")] == ["[PER] left [LOC]"]
-    assert "Ann" not in (tmp_path / "out").read_text()
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("crossing", "Signed: [PER] today."),
+        ("given-entities", "pt [PER] has asthma, per nurse [PER]."),
+        ("joined-name", "[PER] wrote from [EMAIL] as @[PER]."),
+    ],
+)
+def test_the_given_entities_are_hidden(convert, name, expected):
+    records = (CASES / "redaction" / f"{name}.jsonl").read_text()
+    assert convert({"in.jsonl": records}) == convert({"in.jsonl": records}, "--flat") == [expected]
 
 
-def test_a_label_that_no_entity_has_is_not_passed_over(tmp_path, notes, caplog):
-    output = Output("redacted", ("PER", "Place"))
-    output.write([BANK], tmp_path / "out", notes)
-    assert "Nothing was redacted as 'Place'" in caplog.text and "'GPE'" in caplog.text
-    with pytest.raises(UserError, match="'Place', which the model does not find"):
-        output.check_labels(["PER", "GPE"])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.ann": "T1\tPER 0 3;12 15\tAnn Lee\n", "a.txt": "Ann and Tom Lee"},
+        {
+            "a.json": '{"sentence": ["Ann","and","Tom","Lee"], '
+            '"ner": [{"index": [0, 3], "type": "PER"}]}'
+        },
+    ],
+)
+def test_each_fragment_of_a_discontinuous_entity_is_hidden(convert, files):
+    assert convert(files) == ["[PER] and Tom [PER]"]
+
+
+def test_text_with_no_annotation_is_refused(convert, capsys):
+    marked = '{"text": "Ann left.", "entities": [{"start": 0, "end": 3, "label": "PER"}]}\n'
+    mixed = {"in.jsonl": marked + '{"text": "Tom left."}\n'}
+    for files in ({"in.txt": "Tom left."}, {"in.csv": "text\nTom left at noon."}, mixed):
+        assert convert(files) is None and not Path("out").exists()
+        assert "there is no annotation" in capsys.readouterr().err
+    assert convert(mixed, "--texts-only") is None
+    assert convert(mixed, "--unreviewed", "skip") == ["[PER] left."]
+    assert convert(mixed, "--unreviewed", "gold") == ["[PER] left.", "Tom left."]
+    assert convert(mixed | {"staff": "Tom"}, "--terms", "PER=staff") == ["[PER] left."] * 2
+
+
+def test_a_bad_entity_costs_its_record_and_is_not_quoted(convert, capsys):
+    entity = {"start": 0, "end": 3, "label": "PER", "text": "Ann"}
+    lines = (json.dumps({"text": text, "entities": [entity]}) for text in ("Dr Ann.", "Ann left."))
+    assert convert({"in.jsonl": "\n".join(lines)}, "--skip-bad") == ["[PER] left."]
+    said = capsys.readouterr().err
+    assert "in.jsonl, line 1" in said and "Ann" not in said and "Dr" not in said
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        'pattern,label\n"E-\\d{2,3}|nobody",STAFF\n',
+        "[E]-\\d{2,3}|nobody\tSTAFF\n",
+        "E-\\d+|a|b;STAFF",
+    ],
+)
+def test_the_users_patterns_and_kept_terms_come_from_files(convert, patterns):
+    files = {"in.txt": "E-12 to E-345: 555-0100", "patterns.csv": patterns, "keep": "E-345\n"}
+    flags = ["--patterns", "patterns.csv", "--keep", "keep", "--placeholders", "numbered"]
+    assert convert(files, *flags) == ["[STAFF_1] to E-345: [PHONE_1]"]
+
+
+def test_a_label_or_a_field_that_nothing_has_is_not_passed_over(convert, capsys):
+    flags = ["--redact-labels", "PER,Place", "--keep-fields", "status"]
+    assert convert({"in.conll": "Ann B-PER\nleft O\nOslo B-LOC\n"}, *flags) == ["[PER] left Oslo"]
+    said = capsys.readouterr().err
+    assert "Nothing was redacted as 'Place'" in said and "'LOC'" in said and "'status'" in said
+
+
+def test_a_long_text_runs_on_in_excel(tmp_path, notes):
+    rest = " met 😀 _x0041_ at noon." * 4_000
+    document = Document("Ann" + rest, [Entity(0, 3, "PER")], id="a")
+    write_documents([document, Document("Short.", id="b")], tmp_path / "a.xlsx", "redacted", notes)
+    _, *rows, last = openpyxl.load_workbook(tmp_path / "a.xlsx").active.values
+    assert {id for id, _ in rows} == {"a"} and last == ("b", "Short.")
+    assert "".join(text for _, text in rows).replace("_x005F_", "_") == "[PER]" + rest

@@ -245,8 +245,10 @@ class EntityReader:
                 raise UserError(f"an entity has no text in {self._layout.quoted!r}. Give it one.")
             return [Mark(0, 0, label, quoted) for label in labels]
         if item.fields.get(fields.start[:-1] + HAS_GAP):
-            self._notes.skip("discontinuous entities", place)
-            return []
+            if not self._options.for_redaction:
+                self._notes.skip("discontinuous entities", place)
+                return []
+            quoted = None  # it is hidden from its first word to its last
         spans = tuple(_offsets(fields, part, record, text) for part in parts)
         start, end = min(spans)[0], max(spans)[1]
         if self._quotes_values and is_on_words(text.string, start, end):
