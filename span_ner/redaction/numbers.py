@@ -59,11 +59,11 @@ _YEARS = re.compile(rf"\(?{_YEAR}(?:[-/]\d\d)?(?:[-/ ()]++{_YEAR}(?:[-/]\d\d)?)*
 _ROUND_RANGE = re.compile(r"([1-9]\d*00) ?[-/] ?([1-9]\d*00)")
 _CURRENCY = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|RUB|BRL|MXN|Rs|kr"
 _MONEY_BEFORE = re.compile(rf"(?:[$€£¥₹₽₩]|\b(?:{_CURRENCY})\.?) ?$")
-_UNIT_AFTER = re.compile(
-    rf"(?:[,.]\d\d?)? ?(?:[$€£¥₹₽₩%円元원]|(?:{_CURRENCY}|(?i:euros?|dollars?|dlrs|pounds|yen|zł|руб"
-    r"|tonnes|tons|shares|barrels|people|inhabitants|habitantes|copies|copias|bytes|[kmµ]?g"
-    r"|[kmc]m|ml|UI|IU))\b)"
+_UNITS = (
+    "euros?|dollars?|dlrs|pounds|yen|zł|руб|tonnes|tons|shares|barrels|people|inhabitants"
+    "|habitantes|copies|copias|bytes|[kmµ]?g|[kmc]m|ml|UI|IU"
 )
+_UNIT_AFTER = re.compile(rf"(?:[,.]\d\d?)? ?(?:[$€£¥₹₽₩%円元원]|(?:{_CURRENCY}|(?i:{_UNITS}))\b)")
 _AFTER_CUE = r"(?:\W{1,3}(?:number|num|no|nr|is|was|es|ist|est|n[º°]))*\W{0,4}$"
 _PHONE_CUE = re.compile(
     r"(?i)(?:\b(?:t[eé]l|tlf|tfno|t[eé]l[eé](?:phone|fono?|foon|fone)|phone|mobile?|m[oó]vil|cell"

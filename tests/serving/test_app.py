@@ -160,7 +160,7 @@ def test_schemathesis_finds_no_fault(serve, tmp_path):
     command += ["--phases", "examples,fuzzing"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "Tested: 3" in result.stdout
+    assert "Tested: 4" in result.stdout
 
 
 def test_a_request_sets_the_threshold_of_one_label_and_keeps_the_servers_others(
