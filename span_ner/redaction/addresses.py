@@ -13,7 +13,7 @@ from span_ner.redaction.spans import Span
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _LOCAL = rf"[{_LETTER}_.%+'’&=#-]"
 _HOST_PART = rf"[{_LETTER}_-]++"
-_AT = r"(?:[@＠]|%40| @ | ?[(\[{](?i:at|arroba)[)\]}] ?)"
+_AT = r"(?:[@＠] ?|%40| @ | ?[(\[{](?i:at|arroba)[)\]}] ?)"
 _DOT = r"(?:\.| ?[(\[{](?i:dot|punto|\.)[)\]}] ?)"
 # Each starts only where a word does, and gives nothing back, so that matching is linear.
 _EMAIL = regex.compile(
@@ -64,7 +64,8 @@ def find_addresses(text: str) -> Iterator[Span]:
 def _urls(text: str, start: int, end: int) -> Iterator[Span]:
     while match := _URL.search(text, start, end):
         ending, start = match["ending"] or "", match.end()
-        is_host = ending in _ENDINGS or (ending.lower() in _ENDINGS and match[0].isupper())
+        is_shouted = len(ending) > 2 and match[0].isupper()  # not a ticker, such as AKZO.AS
+        is_host = (ending.lower() if is_shouted else ending) in _ENDINGS
         if match["opening"] or (is_host and len(match[0]) > 5 and text[start : start + 1] != "@"):
             yield Span(match.start(), match.start() + len(match[0].rstrip(_CLOSING)), "URL")
         elif ending:  # it may have run into one: "see.https://..."
