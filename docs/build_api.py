@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SECTIONS = {
     "Tagging": ["load", "Tagger", "Document", "Entity", "Sentence", "UserError"],
     "Training and scoring": ["train", "evaluate", "scoring.evaluation.evaluate"],
-    "Tables and redacted text": ["to_dataframe", "redact"],
+    "Tables and redacted text": ["to_dataframe", "redact", "Redactor"],
     "Reading and writing": [
         *("formats.read_documents", "formats.write_documents", "formats.ReadOptions"),
         *("formats.Notes", "formats.Format", "formats.Writer", "formats.Sample"),
@@ -34,6 +34,7 @@ SECTIONS = {
 }
 # Of these classes, users need only some of the methods.
 METHODS = {
+    "Redactor": (),
     "Notes": ("checking", "reject"),
     "SpanModel": ("score", "compute_loss", "decode", "proposals", "class_of"),
     "SpanLoss": ("forward", "compare", "with_soft_targets"),

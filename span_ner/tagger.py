@@ -207,7 +207,7 @@ class Tagger:
         self, texts: Iterable[Input], threshold: Threshold | str, line_breaks: str | None
     ) -> Iterator[tuple[str, list[Passage], list[ScoredSpan]]]:
         threshold = override_threshold(self.threshold, check_threshold(threshold, self.labels))
-        documents = self._documents(texts, _checked_line_breaks(line_breaks))
+        documents = map(_read_whole, self._documents(texts, _checked_line_breaks(line_breaks)))
         scored = self._candidates(documents, override_threshold(THRESHOLD, threshold))
         return ((document.text, passages, spans) for document, passages, spans in scored)
 
@@ -289,6 +289,16 @@ def _placed(text: str, passages: list[Passage], spans: list[ScoredSpan]) -> list
         if start < end:  # a given word may be empty
             entities.append(Entity(start, end, span.label, text[start:end], round(span.score, 4)))
     return entities
+
+
+def _read_whole(document: Document) -> Document:
+    """The model reads only the given words. If they leave some text out, it must find its own."""
+    words = (word for sentence in document.sentences or () for word in document.words_of(sentence))
+    if document.sentences is None or "".join("".join(words).split()) == "".join(
+        document.text.split()
+    ):
+        return document
+    return replace(document, sentences=None)
 
 
 def _inputs(texts: Any) -> Iterable[Input]:

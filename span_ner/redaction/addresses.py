@@ -48,7 +48,7 @@ _MAY_HAVE_HEX = re.compile(r"[:-][0-9A-Fa-f]{0,4}[:-]")
 
 def find_addresses(text: str) -> Iterator[Span]:
     if _MAY_HAVE_EMAIL.search(text):
-        yield from (Span(*match.span("it"), "EMAIL") for match in _EMAIL.finditer(text))
+        yield from (Span(each.start("it"), each.end(), "EMAIL") for each in _EMAIL.finditer(text))
     if _MAY_HAVE_URL.search(text):
         for field in _FIELD.finditer(text):
             if _MAY_HAVE_URL.search(field[0]):

@@ -204,7 +204,9 @@ def _codes(text: str) -> Iterator[Span]:
             digits, letters = sum(map(str.isdecimal, code)), sum(map(str.isalpha, code))
             if not letters or digits < 4 or any(map(_WORD_PART.fullmatch, code.split("-"))):
                 continue
-            if _UNIT_AFTER.match(code.lstrip("0123456789-")) or re.fullmatch(r"\d{1,4}(?:[xX]\d{1,4})+", code):
+            if _UNIT_AFTER.match(code.lstrip("0123456789-")) or re.fullmatch(
+                r"\d{1,4}(?:[xX]\d{1,4})+", code
+            ):
                 continue
             is_long = digits >= 6 or (len(code) >= 10 and code.isupper() and "-" not in code)
             if is_long or _ID_CUE.search(_before(text, match.start())):

@@ -35,7 +35,7 @@ def run(trained, tmp_path, monkeypatch):
     return run
 
 
-def test_a_lower_threshold_hides_more_and_nothing_else_changes(tagger):
+def test_a_lower_threshold_hides_more(tagger):
     text = f"{BANK} Its mayor met the staff of Kenya near Lisbon, on 555-0100."
     hidden = []
     for threshold in (0.9, 0.5, None, 0.001, 0):
@@ -45,7 +45,10 @@ def test_a_lower_threshold_hides_more_and_nothing_else_changes(tagger):
         assert len(tagger.redact(text, threshold).entities) == len(stretches)
     assert all(a <= b for a, b in zip(hidden, hidden[1:], strict=False)) and hidden[0] < hidden[-1]
     assert tagger.redact(f"{BANK} a@b.org", labels=["ORG", "EMAIL"]).text.endswith(" [EMAIL]")
-    assert "China" not in tagger.redact(BANK).text
+
+
+def test_text_that_the_given_words_leave_out_is_read_too(tagger):
+    assert "China" not in tagger.redact({"text": BANK, "tokens": ["opened", "."]}).text
 
 
 @pytest.mark.parametrize("command", ["tag", "predict"])
