@@ -8,7 +8,7 @@ from allennlp.common.util import import_module_and_submodules
 
 from span_ner.storage.migration import migrate
 from span_ner.training.checks import check_parts
-from span_ner.training.configs import UNSET_VARIABLES
+from span_ner.training.configs import default_variables
 from span_ner.training.jsonnet import import_path
 from span_ner.training.settling import settle
 
@@ -21,7 +21,7 @@ class SpanNerHook(ConfigHook):
     """Makes AllenNLP's own functions treat a config as span_ner's commands do."""
 
     def variables(self) -> dict[str, str]:
-        return UNSET_VARIABLES
+        return default_variables()
 
     def import_path(self) -> list[str]:
         return [str(folder) for folder in import_path()]

@@ -1,20 +1,29 @@
-// A small, fast student of your own model, on your own text:
-//   --set teacher=runs/custom --set unlabelled_data=mail/
-// It learns from the train file in the data folder too. If there is none:
-//   --set train_data=null --set dev_data=null
+// A small, fast student of a published model or of your own, on your own text:
+//   --set teacher=dslim/bert-base-NER --set unlabelled_data=mail/
+// If the data folder has a train file it learns from that too, and is scored on a dev file.
+local own_splits = std.split(std.extVar('span_ner_own_splits'), ',');
+
 (import 'templates/cpu_biaffine.libsonnet') + (import 'templates/own_data.libsonnet') + {
   teacher:: error 'Name the model to learn from: --set teacher=MODEL',
+  cpu_int8:: true,
+
+  local has(split) = self.corpus != 'custom' || std.member(own_splits, split),
+  train_data:: if has('train') then super.train_data,
+  dev_data:: if has('dev') then super.dev_data,
 
   encoder:: 'sentence-transformers/all-MiniLM-L12-v2',
-  encoder_layers:: 6,
+  encoder_layers:: 4,
+  train_piece_embeddings:: true,
 
   // The layers over the span grid would cost a shallow student much of its speed.
   width_embedding:: 0,
   grid_blocks:: 0,
   case_fraction:: 0,  // the student sees each text as its teacher did
+  lone_fraction:: 0.05,
 
-  epochs:: 4,
+  epochs:: 3,
   min_epoch_steps:: 100,
-  batch_pieces:: 1280,
-  gpu_batch_pieces:: if self.batch_pieces == 1280 then 8192,  // a size of your own is kept
+  batch_pieces:: 1024,
+  gpu_batch_pieces:: if self.batch_pieces == 1024 then 8192,  // a size of your own is kept
+  encoder_learning_rate:: 3e-4,
 }

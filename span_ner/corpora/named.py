@@ -142,17 +142,26 @@ def locate(corpus: str, split: str, folder: Path) -> CorpusSplit:
     )
 
 
+def own_splits(folder: Path) -> list[str]:
+    """The splits of the corpus `custom` that the data folder has a file for."""
+    return [split for split in SPLITS if _all_named_after(split, folder)]
+
+
 def _find(home: Path, patterns: tuple[str, ...]) -> Path | None:
     return next((path for pattern in patterns for path in home.glob(pattern)), None)
 
 
 def _named_after(split: str, home: Path) -> Path | None:
-    """`train`, `train.*`, or the only shard as Hugging Face names it."""
-    pattern = re.compile(rf"({'|'.join(SPLIT_NAMES[split])})(-0+-of-0+1.*|\..*)?", re.IGNORECASE)
-    entries = sorted(home.iterdir()) if home.is_dir() else []
-    found = [p for p in entries if pattern.fullmatch(p.name) and not p.name.endswith(CONFIG_SUFFIX)]
-    found = [p for p in found if p.suffix != ".txt" or p.with_suffix(".ann") not in found]
+    found = _all_named_after(split, home)
     if len(found) > 1:
         names = " and ".join(path.name for path in found)
         raise UserError(f"{home} has {names} for the {split} split. Keep one of them there.")
     return found[0] if found else None
+
+
+def _all_named_after(split: str, home: Path) -> list[Path]:
+    """`train`, `train.*`, or the only shard as Hugging Face names it."""
+    pattern = re.compile(rf"({'|'.join(SPLIT_NAMES[split])})(-0+-of-0+1.*|\..*)?", re.IGNORECASE)
+    entries = sorted(home.iterdir()) if home.is_dir() else []
+    found = [p for p in entries if pattern.fullmatch(p.name) and not p.name.endswith(CONFIG_SUFFIX)]
+    return [p for p in found if p.suffix != ".txt" or p.with_suffix(".ann") not in found]

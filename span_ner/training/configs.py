@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from span_ner.common.devices import check_device_name
-from span_ner.common.files import shipped_folder
+from span_ner.common.files import data_folder, shipped_folder
+from span_ner.corpora.named import own_splits
 from span_ner.errors import UserError
 from span_ner.training.jsonnet import Evaluator, import_of
 
@@ -24,9 +25,12 @@ VARIABLES = {
     "vectors": "SPAN_NER_VECTORS",
     "device": "SPAN_NER_DEVICE",
 }
-UNSET_VARIABLES = dict.fromkeys(
-    [*VARIABLES.values(), "SPAN_NER_DATA"], ""
-)  # Jsonnet has no default
+
+
+def default_variables() -> dict[str, str]:
+    """What the shipped configs read with `std.extVar`, which has no default of its own."""
+    unset = dict.fromkeys([*VARIABLES.values(), "SPAN_NER_DATA"], "")
+    return unset | {"span_ner_own_splits": ",".join(own_splits(data_folder()))}
 
 
 @dataclass
@@ -69,7 +73,7 @@ class ConfigSource:
         mixins = [find_ablation(name, self.path) for name in ablations]
         self.source = " + ".join(map(import_of, [self.path, *mixins]))
         environment = {name: value for name, value in os.environ.items() if _is_text(name + value)}
-        variables = UNSET_VARIABLES | environment
+        variables = default_variables() | environment
         self.jsonnet = Evaluator(self.path, variables)
 
         fields, visible = self.jsonnet.evaluate(
