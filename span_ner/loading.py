@@ -39,20 +39,21 @@ def load(
     """
     path = find_model(model)
     files, weights = Snapshot.of(path), Snapshot.of(Path(weights_file)) if weights_file else None
-    backend = _load_backend(path, device, include_package, overrides, weights_file)
+    backend = load_backend(path, device, include_package, overrides, weights_file)
     tagger = Tagger(backend, threshold, flat, batch_size, line_breaks)
     changes = json.dumps(overrides) if overrides and isinstance(overrides, dict) else overrides
     tagger.stored = _StoredModel(files, device, tuple(include_package), str(changes or ""), weights)
     return tagger
 
 
-def _load_backend(
+def load_backend(
     path: Path,
     device: str | int | None,
     include_package: Sequence[str],
     overrides: str | dict[str, Any],
     weights_file: str | None,
 ) -> Backend:
+    """The back end that runs the model at `path`."""
     if is_exported(path):
         from span_ner.runtime.backend import OnnxBackend
 
@@ -67,13 +68,17 @@ def _load_backend(
     if is_transformers_model(path):
         from span_ner.predictors.classifier_backend import ClassifierBackend
 
-        refuse_overrides(path, overrides, weights_file)
+        if overrides or weights_file:
+            raise UserError(
+                f"{shown_name(path)} is a transformers model. "
+                "--overrides and --weights-file are for archives."
+            )
         return ClassifierBackend(path, device)
 
-    from span_ner.predictors.archives import load_backend
+    from span_ner.predictors import archives
 
     import_components(include_package)
-    return load_backend(path, device, overrides, weights_file)
+    return archives.load_backend(path, device, overrides, weights_file)
 
 
 @dataclass(unsafe_hash=True)
@@ -92,18 +97,9 @@ class _StoredModel:
 def _shared_backend(model: _StoredModel, process: int) -> Backend:
     """A worker that is sent one tagger with each of its tasks loads it once."""
     weights = str(model.weights.path) if model.weights else None
-    return _load_backend(
+    return load_backend(
         model.files.path, model.device, model.include_package, model.overrides, weights
     )
-
-
-def refuse_overrides(model: Path, overrides: object, weights_file: str | None) -> None:
-    """For a transformers model, which has no AllenNLP config to override."""
-    if overrides or weights_file:
-        raise UserError(
-            f"{shown_name(model)} is a transformers model. "
-            "--overrides and --weights-file are for archives."
-        )
 
 
 def import_components(include_package: Sequence[str] = ()) -> None:

@@ -15,7 +15,11 @@ from span_ner.storage.model_files import model_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model.tar.gz or a run folder")
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="an archive, a run folder, or a transformers token classifier",
+    )
     parser.add_argument("folder", metavar="DIR", help="the folder to make")
     parser.add_argument("--int8", action="store_true", help="quantise the transformer, for CPUs")
     parser.add_argument(

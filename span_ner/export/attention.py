@@ -66,16 +66,25 @@ def _attention(
 @contextmanager
 def traceable_attention(model: nn.Module) -> Iterator[None]:
     """Give the transformers an attention that can be traced. They must then get no mask."""
-    AttentionInterface.register(ATTENTION, _attention)
     with ExitStack() as stack:
         for embedder in model.modules():
             if isinstance(embedder, TransformerEmbedder):
-                config = embedder.transformer.config
-                fused = config.model_type in FUSED_FAMILIES
-                name = ATTENTION if fused and not getattr(config, "is_decoder", False) else "eager"
-                stack.callback(setattr, config, "_attn_implementation", config._attn_implementation)
-                config._attn_implementation = name
+                name = stack.enter_context(traceable_transformer(embedder.transformer))
                 if isinstance(embedder, FineTunedEmbedder):
                     stack.callback(setattr, embedder, "attention", embedder.attention)
                     embedder.attention = name
         yield
+
+
+@contextmanager
+def traceable_transformer(transformer: Any) -> Iterator[str]:
+    """The same for one model of transformers. Gives the name of the attention."""
+    AttentionInterface.register(ATTENTION, _attention)
+    config = transformer.config
+    fused = config.model_type in FUSED_FAMILIES and not getattr(config, "is_decoder", False)
+    before = config._attn_implementation
+    config._attn_implementation = name = ATTENTION if fused else "eager"
+    try:
+        yield name
+    finally:
+        config._attn_implementation = before

@@ -89,8 +89,8 @@ class Contents:
 
     def write(self, folder: Path) -> None:
         backend = self.backend
-        _save(self.encoder, folder / ENCODER)
-        _save(self.head, folder / HEAD)
+        save_graph(self.encoder, folder / ENCODER)
+        save_graph(self.head, folder / HEAD)
         backend.builder.encoder.tokenizer.save(str(folder / TOKENIZER), pretty=False)
         for name, (words, table) in self.vectors.items():
             (folder / name).mkdir(exist_ok=True)
@@ -128,7 +128,7 @@ def _tensors(arrays: dict[str, Any]) -> Tensors:
     return {name: torch.tensor(array) for name, array in arrays.items()}
 
 
-def _save(model: onnx.ModelProto, path: Path) -> None:
+def save_graph(model: onnx.ModelProto, path: Path) -> None:
     """Write a graph and its weights. Unlike `onnx.save`, it leaves `model` as it is."""
     saved = onnx.ModelProto()
     saved.CopyFrom(model)

@@ -30,6 +30,7 @@ AXES = {
     "spans": ("candidates",),
     "scores": ("candidates",),
     "ranks": ("candidates",),
+    "logits": ("passages", "pieces"),
 }
 
 # A number taken out of a tensor is fixed in the graph, and would be wrong for some later text.

@@ -13,10 +13,11 @@ from span_ner.processing.decoders import Decoder, HasDecoder, decoder_names
 from span_ner.processing.decoding import ScoredSpan
 from span_ner.processing.passages import Passage, PassageBuilder, PassageSettings
 from span_ner.processing.pieces import PieceEncoder
+from span_ner.processing.separate_words import SeparateWordEncoder
+from span_ner.processing.tag_scheme import TagScheme
 from span_ner.processing.thresholds import (
     NO_THRESHOLD,
     Threshold,
-    ThresholdPass,
     override_threshold,
     threshold_passes,
 )
@@ -69,8 +70,12 @@ class OnnxBackend(HasDecoder):
         threads = thread_count()
         per_run = threads if manifest.encoder_width >= MIN_SHARED_WIDTH else 1
         self.encoder = Graph(listed_file(folder, manifest, ENCODER), provider, per_run)
-        self.head = Graph(listed_file(folder, manifest, HEAD), provider, threads=1)
-        self.multi_label = MULTI_LABEL in self.head.metadata
+        self.head: Graph | TagScheme
+        if manifest.tags:
+            self.head, self.multi_label = TagScheme(manifest.tags), False
+        else:
+            self.head = Graph(listed_file(folder, manifest, HEAD), provider, threads=1)
+            self.multi_label = MULTI_LABEL in self.head.metadata
         on_cpu = provider[0] == CPU
         self.workers = threads // per_run if on_cpu else 1
         self.run_pieces = CPU_RUN_PIECES if on_cpu else GPU_RUN_PIECES
@@ -78,17 +83,18 @@ class OnnxBackend(HasDecoder):
         self.pool_batches = CPU_POOL_BATCHES if on_cpu else POOL_BATCHES
         self.reads_ahead = threads > 1
 
-        pieces = PieceEncoder(listed_file(folder, manifest, TOKENIZER))
+        piece_encoder = SeparateWordEncoder if manifest.tags else PieceEncoder
+        pieces = piece_encoder(listed_file(folder, manifest, TOKENIZER))
         self.builder = PassageBuilder(pieces, PassageSettings(**manifest.passages))
         self.word_inputs = load_word_inputs(folder, manifest)
 
     def score(self, passages: Sequence[Passage], threshold: Threshold) -> list[list[ScoredSpan]]:
         own = None if self.threshold == NO_THRESHOLD else self.threshold
-        passes = threshold_passes(override_threshold(own, threshold), self.labels)
+        threshold = override_threshold(own, threshold)
         runs = self._runs(passages)
 
         def score_run(run: list[int]) -> list[list[ScoredSpan]]:
-            return self._score_run([passages[index] for index in run], passes)
+            return self._score_run([passages[index] for index in run], threshold)
 
         if min(self.workers, len(runs)) > 1:
             with ThreadPoolExecutor(self.workers) as pool:
@@ -112,17 +118,17 @@ class OnnxBackend(HasDecoder):
             runs += [indices[start : start + size] for start in range(0, len(indices), size)]
         return runs
 
-    def _score_run(
-        self, passages: list[Passage], passes: list[ThresholdPass]
-    ) -> list[list[ScoredSpan]]:
+    def _score_run(self, passages: list[Passage], threshold: Threshold) -> list[list[ScoredSpan]]:
         words = {name: make(passages) for name, make in self.word_inputs.items()}
         vectors = self.encoder(piece_arrays(passages) | words)
+        if isinstance(self.head, TagScheme):
+            return self.head.spans(passages, vectors["logits"], threshold)
         spans: list[list[ScoredSpan]] = [[] for _ in passages]
         for group in sentence_groups(passages):
             sentences = {"word_indices": group.word_indices, "mask": group.mask}
-            for least, floors in passes:
-                threshold = np.array(NO_THRESHOLD if least is None else least, dtype=np.float32)
-                found = self.head(vectors | sentences | {"threshold": threshold})
+            for least, floors in threshold_passes(threshold, self.labels):
+                limit = np.array(NO_THRESHOLD if least is None else least, dtype=np.float32)
+                found = self.head(vectors | sentences | {"threshold": limit})
                 columns = (found[name] for name in ("spans", "scores", "ranks"))
                 group.add_to_passages(labelled_spans(columns, self.labels, floors), spans)
         return spans

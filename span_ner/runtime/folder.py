@@ -13,7 +13,7 @@ from span_ner.processing import thresholds
 FORMAT_VERSION = 1
 
 MANIFEST = "export.json"
-ENCODER = "encoder.onnx"  # word pieces -> word vectors
+ENCODER = "encoder.onnx"  # word pieces -> word vectors, or a token classifier's logits
 HEAD = "head.onnx"  # word vectors -> candidate spans
 TOKENIZER = "tokenizer.json"
 MODEL_CARD = "README.md"  # has no checksum: it is there to be edited
@@ -38,6 +38,7 @@ class Manifest:
     decoder: dict[str, Any] | None = None  # its config, if it is not the greedy one
     metrics: list[Any] = field(default_factory=list)  # their configs, for `evaluate`
     trained_flat: bool = False  # no entities overlapped in its training data
+    tags: list[str] | None = None  # a token classifier's, which has no head
 
 
 def is_exported(path: Path) -> bool:
@@ -54,6 +55,8 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
         if path.is_file() and name not in (MANIFEST, MODEL_CARD)
     }
     content = asdict(manifest) | {"files": files}
+    if manifest.tags is None:  # a runtime that knows no tags can still run this
+        del content["tags"]
     whole = {"format_version": FORMAT_VERSION, **content, "checksum": _content_checksum(content)}
     (folder / MANIFEST).write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
 
