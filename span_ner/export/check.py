@@ -31,6 +31,7 @@ class Comparison:
     same_entities: int
     archive_f1: float | None = None  # against the gold entities, if the data has any
     export_f1: float | None = None
+    original: str = "archive"  # what the messages call the model that was exported
 
     @property
     def agreement(self) -> float:
@@ -39,20 +40,23 @@ class Comparison:
 
     def describe(self) -> str:
         text = (
-            f"Checked on {self.documents:,} documents: the archive finds {self.archive_entities:,} "
-            f"entities and the export {self.export_entities:,}, of which {self.same_entities:,} "
-            "are the same."
+            f"Checked on {self.documents:,} documents: the {self.original} finds "
+            f"{self.archive_entities:,} entities and the export {self.export_entities:,}, "
+            f"of which {self.same_entities:,} are the same."
         )
         if self.archive_f1 is not None and self.export_f1 is not None:
-            text += f" F1 is {self.archive_f1:.2%} for the archive, {self.export_f1:.2%} exported."
+            text += f" F1 is {self.archive_f1:.2%} for the {self.original}, "
+            text += f"{self.export_f1:.2%} exported."
         return text
 
 
 class Check:
     """Compares exports with the archive, on built-in texts and on the user's `documents`."""
 
-    def __init__(self, archive: Backend, documents: Sequence[Document] = ()) -> None:
-        self.archive = archive
+    def __init__(
+        self, archive: Backend, documents: Sequence[Document] = (), original: str = "archive"
+    ) -> None:
+        self.archive, self.original = archive, original
         self.has_own_data = bool(documents)
         self.documents = list(documents) or check_documents()
         self.expected = list(Tagger(archive).pipe(self.documents))
@@ -62,9 +66,9 @@ class Check:
         built_in = check_documents()
         for threshold in (0.0, None):
             wanted, found = (_spans(b, built_in, threshold) for b in (self.archive, export))
-            _require_same(wanted, found, built_in)
+            _require_same(wanted, found, built_in, self.original)
         predicted = list(Tagger(export).pipe(self.documents))
-        _require_same(_entities(self.expected), _entities(predicted), self.documents)
+        _require_same(_entities(self.expected), _entities(predicted), self.documents, self.original)
         return self._compare(predicted)
 
     def close(self, export: Backend) -> Comparison:
@@ -85,6 +89,7 @@ class Check:
     def _compare(self, predicted: list[Document]) -> Comparison:
         wanted, found = _entities(self.expected), _entities(predicted)
         result = Comparison(len(predicted), len(wanted), len(found), len(wanted.keys() & found))
+        result.original = self.original
         if any(document.entities for document in self.documents):
             result.archive_f1, result.export_f1 = (
                 score_documents(self.documents, documents).to_json()["f1"]
@@ -118,7 +123,7 @@ def _spans(backend: Backend, documents: list[Document], threshold: float | None)
     return scores
 
 
-def _require_same(wanted: Scores, found: Scores, documents: list[Document]) -> None:
+def _require_same(wanted: Scores, found: Scores, documents: list[Document], original: str) -> None:
     shared = wanted.keys() & found
     wrong = {key for key in shared if not abs(wanted[key] - found[key]) <= MAX_SCORE_GAP}
     one_sided = wanted.keys() ^ found
@@ -127,7 +132,7 @@ def _require_same(wanted: Scores, found: Scores, documents: list[Document]) -> N
         text = documents[index].text[start:end][:60]
         archive, export = (f"{s[key]:.4f}" if key in s else "nothing" for s in (wanted, found))
         raise UserError(
-            f"the export differs from the archive in {len(wrong | one_sided):,} of "
+            f"the export differs from the {original} in {len(wrong | one_sided):,} of "
             f"{len(wanted.keys() | found):,} spans. For {text!r} as "
-            f"{label}, the archive gives {archive} and the export {export}."
+            f"{label}, the {original} gives {archive} and the export {export}."
         )

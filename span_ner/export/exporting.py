@@ -39,6 +39,7 @@ def export_model(
     """Export an archive, a run folder or a token classifier, and compare it on `documents`."""
     check_destination(folder, force)
     archive = load_backend(model, "cpu", include_package, overrides, weights_file)
+    original = "classifier" if isinstance(archive, ClassifierBackend) else "archive"
     try:
         logger.info("Tracing the model")
         contents: Contents | ClassifierContents
@@ -48,8 +49,8 @@ def export_model(
             assert isinstance(archive, TorchBackend)
             check_exportable(archive.model, archive.reader, int8)
             contents = Contents(archive, _metric_configs(model, overrides))
-        logger.info("Checking the export against the archive")
-        check = Check(archive, documents)
+        logger.info(f"Checking the export against the {original}")
+        check = Check(archive, documents, original)
         with drafting(folder, force) as draft:
             contents.write(draft)
             comparison = check.exact(OnnxBackend(draft, "cpu"))
@@ -84,7 +85,8 @@ def _write_card(model: Path, draft: Path, name: str, int8: bool, comparison: Com
     card = card.replace(b'span_ner.load("model.tar.gz")', f"span_ner.load({name!r})".encode())
     section = (
         f"\n## Export\n\nThis folder is for ONNX Runtime, in {'int8' if int8 else 'fp32'}. "
-        f"Any scores above are the archive's. {comparison.describe()}\n"
+        f"Any scores above are the {comparison.original}'s. "
+        f"{comparison.describe()}\n"
     )
     (draft / MODEL_CARD).write_bytes(card + section.encode())
 

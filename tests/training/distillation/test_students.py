@@ -8,10 +8,12 @@ import span_ner
 from span_ner.commands.main import main
 from span_ner.document import Document
 from span_ner.errors import UserError
+from span_ner.formats import read_documents
 from span_ner.modules.embedders.int8_layers import has_int8_instructions
 from span_ner.training.configs import load_config
 from span_ner.training.distillation import unlabelled
 from span_ner.training.distillation.teacher import Teacher
+from tests.conftest import BY_HEART
 from tests.paths import SAMPLE, TINY_CORPUS
 
 NO_GOLD = {"train_data": "null", "dev_data": "null", "test_data": "null"}
@@ -40,6 +42,31 @@ def test_a_shallow_student_learns_nested_entities_from_text_alone(
     assert main(["export", str(tmp_path / "run"), str(tmp_path / "export")]) == 0
     exported = Teacher(str(tmp_path / "export")).spans([Document("A pilot flew to Kenya.")])
     assert {s[:3] for s in exported[0] if s[3] > 0.5} == {(0, 7, "PER"), (16, 21, "GPE")}
+
+
+def test_a_token_classifier_and_text_are_all_that_the_recipe_needs(
+    classifier, texts, tiny_encoder, found, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    tiny = BY_HEART | {"encoder": tiny_encoder("roberta"), "encoder_layers": 1, "batch_pieces": 32}
+    settings = tiny | {"epochs": 2, "teacher": classifier(), "unlabelled_data": texts}
+    flags = [f"--set={name}={value}" for name, value in settings.items()]
+    assert main(["train", "training_config/distilled.jsonnet", "-s", "run", *flags]) == 0
+    taught = span_ner.load(classifier()).pipe(read_documents(TINY_CORPUS))
+    assert found()[0] == {(d.id, *e.key) for d in taught for e in d.entities} != set()
+
+
+@pytest.mark.parametrize("splits", [[], ["dev"], ["train"], ["train", "dev"]])
+def test_the_recipe_takes_the_splits_that_the_data_folder_has(splits, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPAN_NER_DATA", str(tmp_path))
+    for split in splits:
+        (tmp_path / f"{split}.conll").touch()
+    recipe = "training_config/distilled.jsonnet"
+    config = load_config(recipe, settings=["teacher=a"])
+    paths = [config["train_data_path"], config["validation_data_path"]]
+    assert list(filter(None, paths)) == [f"corpus:custom/{split}" for split in splits]
+    named = load_config(recipe, settings=["teacher=a", "corpus=genia"])
+    assert named["train_data_path"] == "corpus:genia/train"
 
 
 def test_a_shallower_student_starts_from_a_deeper_ones_lower_layers(train, trained, tmp_path):
