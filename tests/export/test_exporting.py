@@ -2,10 +2,12 @@ import shutil
 import sys
 
 import pytest
+import torch
 
 import span_ner
 from span_ner.commands.main import main
-from span_ner.export import graphs, quantization
+from span_ner.export import quantization
+from span_ner.modules.encoders import word_encoder
 from tests.paths import TINY_CORPUS
 
 
@@ -35,8 +37,10 @@ def test_a_graph_right_only_at_the_traced_shape_fails_and_the_old_export_stays(
 ):
     folder = shutil.copytree(exported(), tmp_path / "old")
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    right = graphs.span_mask
-    monkeypatch.setattr(graphs, "span_mask", lambda mask: right(mask, max_width=8))
+    right = word_encoder.span_mask
+    monkeypatch.setattr(
+        word_encoder, "span_mask", lambda mask: right(mask, 8 if torch.jit.is_tracing() else None)
+    )
     assert export(trained, folder, "--force") == 1
     assert "the export differs from the archive" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
