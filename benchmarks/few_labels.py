@@ -3,7 +3,7 @@
     python benchmarks/few_labels.py                          # every measure, on test data
     python benchmarks/few_labels.py --only partial_gap --split dev
 
-The data folder (SPAN_NER_DATA) holds conll2003/, noisebench/ and crossner/. Runs are kept in
+The data folder (SPAN_NER_DATA) has conll2003/, noisebench/, crossner/ and chia/. Runs are kept in
 --work and named by their commands, so the same command goes on after a stop. Figures on test data
 are written to benchmarks/results.json.
 """
@@ -17,16 +17,20 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
+from few_labels_parts.products import held_out_products
 from few_labels_parts.workspace import Workspace, f1_of, first_words, marking, read, sentences
 
 from span_ner.common.files import data_folder
 from span_ner.common.outputs import atomic_write
 from span_ner.common.tables import plain_table
-from span_ner.document import Document
+from span_ner.corpora.sources import find_source
+from span_ner.document import Document, Entity
 
 Figures = dict[str, float]  # the first is the measure, and the others are what it is made of
 
 RECIPE = "training_config/cpu/biaffine_conll2003.jsonnet"
+CUSTOM = "training_config/cpu/custom.jsonnet"
+PRODUCTS = Path(__file__).parents[1] / "fixtures/cases/training/products.jsonl"
 LABELS = ["PER", "ORG", "LOC", "MISC"]
 NOISES = ["crowd", "distant", "llm"]
 DOMAINS = ["ai", "literature", "music", "politics", "science"]
@@ -42,35 +46,37 @@ def noisebench(name: str) -> list[Document]:
     return read(data_folder() / "noisebench" / f"{name}.conll.gz")
 
 
-def without_misc(work: Workspace) -> tuple[Path, list[Document]]:
-    """A model of the other three labels, and 500 sentences that it never saw."""
-    documents, new, count = shuffled(read("corpus:conll2003/train")), [], 0
-    while count < 500:
-        new.append(documents.pop())
-        count += len(new[-1].sentences or ())
-    new[-1:] = sentences(new[-1:])[: 500 - count or None]
-    old = work.write(marking(documents, LABELS[:3]))
-    return work.train("no_misc", RECIPE, train_data=old, dev_data=None, epochs=3), new
+def narrow_sets(split: str) -> dict[str, tuple[list[Document], list[Document]]]:
+    """A new label -> 50 texts that mark it, and held-out ones. Chia's have one stray PER too."""
+    music = data_folder() / "crossner" / "music"
+    bands = (sentences(read(music / f"{name}.conll.gz")) for name in ("train", split))
+    train, held_out = (marking(part, ["band"]) for part in bands)
+    trials = find_source(str(data_folder() / "chia"), None, {"skip_bad": True}).read()
+    drugs = [d for d in marking(shuffled(list(trials)), ["Drug"]) if d.entities]
+    stray = Document("Ask Anna Berg.", [Entity(4, 13, "PER")])
+    return {
+        "PRODUCT": (read(PRODUCTS), held_out_products()),
+        "band": (shuffled(train)[:50], held_out),
+        "Drug": ([*drugs[:50], stray], drugs[50:150] if split == "dev" else drugs[150:250]),
+    }
 
 
 def old_labels_drop(work: Workspace) -> Figures:
-    earlier, new = without_misc(work)
-    data = work.write(marking(new, ["MISC"]))
-    later = work.train(
-        "add_misc",
-        RECIPE,
-        train_data=data,
-        dev_data=None,
-        continue_from=earlier,
-        min_epoch_steps=40,
-    )
-    before, after = (work.scores(run, f"corpus:conll2003/{work.split}") for run in (earlier, later))
-    return {
-        "old_labels_drop": f1_of(before, LABELS[:3]) - f1_of(after, LABELS[:3]),
-        "old_labels_before": f1_of(before, LABELS[:3]),
-        "old_labels_after": f1_of(after, LABELS[:3]),
-        "new_label_f1": f1_of(after, ["MISC"]),
-    }
+    """Each label is added to the CoNLL-2003 model by itself, with the manual's command."""
+    earlier, news = work.train("conll", RECIPE), f"corpus:conll2003/{work.split}"
+    before = f1_of(work.scores(earlier, news))
+    figures, drops = {"old_labels_before": before}, []
+    for label, (train, held_out) in narrow_sets(work.split).items():
+        data = {"train_data": work.write(train), "dev_data": None}
+        later = work.train(f"add_{label}", CUSTOM, **data, continue_from=earlier)
+        on_news, name = work.scores(later, news), label.lower()
+        drops.append(before - f1_of(on_news, LABELS))
+        figures |= {
+            f"{name}_old_labels_f1": f1_of(on_news, LABELS),
+            f"{name}_all_labels_f1": f1_of(on_news),  # each find of the new label counts as wrong
+            f"{name}_f1": f1_of(work.scores(later, work.write(held_out)), [label]),
+        }
+    return {"old_labels_drop": max(drops), **figures}
 
 
 def quarters() -> list[list[Document]]:
@@ -153,9 +159,8 @@ def crossner_mean(work: Workspace) -> Figures:
     for domain in DOMAINS:
         folder = data_folder() / "crossner" / domain
         data = work.write(sentences(read(folder / "train.conll.gz")))
-        run = work.train(
-            domain, "training_config/custom.jsonnet", "few_labels", train_data=data, dev_data=None
-        )
+        fields = {"train_data": data, "dev_data": None, "encoder": "FacebookAI/roberta-base"}
+        run = work.train(domain, "training_config/custom.jsonnet", "few_labels", **fields)
         held_out = work.write(sentences(read(folder / f"{work.split}.conll.gz")))
         f1[f"crossner_{domain}"] = f1_of(work.scores(run, held_out))
     return {"crossner_mean": fmean(f1.values()), **f1}

@@ -28,7 +28,9 @@ class SpanNerHook(ConfigHook):
 
     def before_training(self, config: dict[str, Any], recovering: str | None) -> None:
         check_parts(config)
-        config.update(settle(config, Path(recovering) if recovering else None))
+        settled = settle(config, Path(recovering) if recovering else None)
+        config.clear()
+        config.update(settled)
 
     def before_loading(self, config: dict[str, Any], serialization_dir: str) -> None:
         migrate(config, serialization_dir)

@@ -10,7 +10,7 @@ from tests.paths import CONFIGS
 PROGRAM = """
 import sys
 from allennlp.common import Params
-assert Params.from_file(sys.argv[1])["trainer"]["num_epochs"] == 5
+assert Params.from_file(sys.argv[1])["model"]["type"] == "biaffine"
 
 from allennlp.commands.train import train_model_from_file
 train_model_from_file("mine.jsonnet", "run")

@@ -1,11 +1,17 @@
 // Your own train, dev and test files in the data folder, on a GPU.
-// For a language other than English: --set encoder=FacebookAI/xlm-roberta-base
-(import 'templates/biaffine_head.libsonnet') + (import 'templates/own_data.libsonnet') + {
-  encoder:: 'FacebookAI/roberta-base',
+(import 'templates/biaffine_head.libsonnet')
++ (import 'templates/own_data.libsonnet')
++ (import 'templates/from_the_data.libsonnet')
++ {
+  // Both have the MIT licence.
+  encoder_choices:: [
+    { name: 'FacebookAI/roberta-base', learning_rate: 2e-5 },
+    { name: 'FacebookAI/xlm-roberta-base', learning_rate: 2e-5, pieces: 0.9 },
+  ],
   pooling:: 'first_last',
   smoothing:: 0.1,
 
-  epochs:: 20,
+  epoch_choices:: [[0, 20], [300000, 10], [1000000, 5]],
   min_epoch_steps:: 25,
   batch_pieces:: 1536,
   gpu_batch_pieces:: if self.batch_pieces == 1536 then 4096,  // a size of your own is kept

@@ -91,12 +91,14 @@ def _custom_builder(encoder: str, train: list[Document]) -> PassageBuilder:
     """How the recipe would cut passages, were it trained on these documents."""
     from span_ner.dataset_readers.passage_reader import PassageReader
     from span_ner.processing.piece_spans import needs_piece_spans, with_piece_spans
+    from span_ner.processing.unspaced import is_split
     from span_ner.training.configs import load_config
 
     recipe = shipped_folder("training_config") / "cpu" / "custom.jsonnet"
     keys = load_config(recipe, settings=[f"encoder={json.dumps(encoder)}"])["dataset_reader"]
-    reader = PassageReader(**{key: keys[key] for key in keys.keys() - {"type"}})
-    return with_piece_spans(reader.builder, needs_piece_spans(reader.builder, train))
+    keys["join_words"] = is_split(train)
+    builder = PassageReader(**{key: keys[key] for key in keys.keys() - {"type"}}).builder
+    return with_piece_spans(builder, keys["join_words"] or needs_piece_spans(builder, train))
 
 
 def _report(result: dict[str, Any]) -> str:

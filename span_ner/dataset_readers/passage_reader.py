@@ -43,6 +43,7 @@ class PassageReader(DatasetReader, PacksTransformers):
     line_breaks, stops: see `PassageSettings` too.
     word_rules: their version. Training writes the newest into the config, if it names none.
     piece_spans: true or false. Training settles `auto` from its data; elsewhere that is false.
+    join_words: hide the spaces between the words of Thai, Chinese and their like. `auto` likewise.
     case_fraction: the share of passages shown in lower or in upper case.
     lone_fraction: context dropout, the share of passages shown as lone sentences, so that a model
         trained with context can do without.
@@ -83,11 +84,13 @@ class PassageReader(DatasetReader, PacksTransformers):
         marked_share: float = 1.0,
         incomplete_share: float = 0.5,
         held_out: Any = None,  # as `list[str] | str`, AllenNLP would take "auto" apart
+        join_words: Any = False,
     ) -> None:
         super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
         self._set_distributed_info(None)
-        if piece_spans not in (True, False, "auto"):
-            raise UserError(f"piece_spans is {piece_spans!r}; choose true, false or auto.")
+        for name, value in (("piece_spans", piece_spans), ("join_words", join_words)):
+            if value not in (True, False, "auto"):
+                raise UserError(f"{name} is {value!r}; choose true, false or auto.")
         if not 0 <= case_fraction <= 1:
             raise UserError(f"case_fraction is a share, from 0 to 1, not {case_fraction}.")
         if not (0 < marked_share <= 1 and 0 < incomplete_share <= 1):
@@ -100,6 +103,7 @@ class PassageReader(DatasetReader, PacksTransformers):
             stops=stops,
             word_rules=NEWEST_WORD_RULES if word_rules is None else word_rules,
             piece_spans=piece_spans not in (False, "auto"),
+            join_words=join_words not in (False, "auto"),
         )
         self.builder = PassageBuilder(PieceEncoder(folder / "tokenizer.json"), settings)
         self.lone_fraction = lone_fraction

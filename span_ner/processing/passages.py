@@ -12,6 +12,7 @@ from span_ner.errors import UserError
 from span_ner.processing.layout import check_line_breaks
 from span_ner.processing.pieces import PieceEncoder, Pieces
 from span_ner.processing.segmentation import lacks_stop, paragraphs, sentences_of
+from span_ner.processing.unspaced import split_joined, without_gaps
 from span_ner.processing.words import WORD_BREAK, word_pattern
 
 
@@ -28,6 +29,7 @@ class PassageSettings:
     stops: str = "raw"  # which sentences get a full stop if they lack one: raw text's, all or none
     word_rules: int = 1  # the version; a stored model that names none has the first
     piece_spans: bool = False  # words are cut into their pieces, where spans can start and end
+    join_words: bool = False  # hide the spaces between words of a script that is written with none
 
     def __post_init__(self) -> None:
         if self.unit not in ("sentence", "paragraph"):
@@ -85,6 +87,8 @@ class PassageBuilder:
     def __init__(self, encoder: PieceEncoder, settings: PassageSettings) -> None:
         self.encoder = encoder
         self.settings = settings
+        if settings.join_words:
+            encoder.allow_long_chunks()
         room = settings.window - len(encoder.opening) - len(encoder.closing)
         self.margin = min(settings.margin, room // 3)
         self.room = room
@@ -98,7 +102,9 @@ class PassageBuilder:
         )
         if (settings.split_hyphens or settings.piece_spans) and WORD_BREAK.search(text):
             sentences = [Sentence(list(self._split_compounds(text, s.words))) for s in sentences]
-        if settings.piece_spans:
+        if settings.piece_spans and settings.join_words:
+            sentences = [Sentence(split_joined(self.encoder, text, s.words)) for s in sentences]
+        elif settings.piece_spans:
             sentences = [Sentence(self.encoder.split(text, s.words)) for s in sentences]
         return sentences
 
@@ -125,13 +131,16 @@ class PassageBuilder:
         offsets = [word for unit in units for word in unit.words]
         words = self._spellings(document.text, offsets)
         stops = self._stops(document, units)
+        places = offsets  # as the encoder is to see them
+        if self.settings.join_words:
+            places = [word for unit in units for word in without_gaps(document.text, unit.words)]
 
         @cache
         def in_case(change: Callable[[str], str]) -> tuple[list[str], Pieces]:
             changed = list(map(change, words))
-            return changed, self.encoder.encode(changed, offsets, stops)
+            return changed, self.encoder.encode(changed, places, stops)
 
-        pieces = self.encoder.encode(words, offsets, stops)
+        pieces = self.encoder.encode(words, places, stops)
         passages = []
         for segments in self._runs(units, pieces):
             start, end = segments[0].start, segments[-1].end

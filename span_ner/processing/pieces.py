@@ -14,6 +14,7 @@ from span_ner.processing.words import WORD_BREAK
 
 MAX_PIECES_PER_WORD = 24  # a longer word keeps its first pieces; its offsets stay whole
 MAX_CHARACTERS_PER_WORD = 400
+MAX_CHARACTERS_PER_CHUNK = 1_000  # WordPiece takes cubic time
 MAX_REMEMBERED_CHUNKS = 100_000
 NUM_SHAPES = 6
 SHAPES_WITH_CAPITALS = (2, 3, 4)
@@ -109,7 +110,7 @@ class PieceEncoder:
     def split(self, text: str, words: Sequence[Offsets]) -> list[Offsets]:
         """The words, cut wherever a piece starts in one. A letter keeps its marks."""
         chunks = [words[start:end] for start, end in _chunk_bounds(words)]
-        encodings = self._tokenize([text[chunk[0][0] : chunk[-1][1]] for chunk in chunks])
+        encodings = self.tokenize([text[chunk[0][0] : chunk[-1][1]] for chunk in chunks])
         parts: list[Offsets] = []
         for chunk, encoding in zip(chunks, encodings, strict=True):
             starts = sorted({chunk[0][0] + start - 1 for start, _ in encoding.offsets})
@@ -120,6 +121,11 @@ class PieceEncoder:
                 cuts = [cut for cut in inner if not _MARK.match(text, cut)]
                 parts += pairwise([start, *cuts, end])
         return parts
+
+    def allow_long_chunks(self) -> None:
+        """To WordPiece a word of over 100 characters is unknown. A Thai phrase may be longer."""
+        if hasattr(self.tokenizer.model, "max_input_chars_per_word"):
+            self.tokenizer.model.max_input_chars_per_word = MAX_CHARACTERS_PER_CHUNK
 
     def unbroken(self, word: str) -> str:
         """A word that is hyphenated across lines, as it would stand on one."""
@@ -136,10 +142,10 @@ class PieceEncoder:
         if not (head[-1:] + tail[:1]).isalpha() or head[-1:].isupper() != tail[:1].isupper():
             return True
         # The halves of a compound are words, and so take few pieces.
-        joined, first, second = map(len, self._tokenize([head + tail, head, tail]))
+        joined, first, second = map(len, self.tokenize([head + tail, head, tail]))
         return joined >= first + second and second == 1 and len(tail) > 2
 
-    def _tokenize(self, texts: list[str]) -> list[Encoding]:
+    def tokenize(self, texts: list[str]) -> list[Encoding]:
         """Each text as it is after a space. A tokenizer refuses lone surrogates."""
         spaced = [" " + text.encode("utf-8", "replace").decode("utf-8") for text in texts]
         return self.tokenizer.encode_batch(spaced, add_special_tokens=False) if texts else []
@@ -147,7 +153,7 @@ class PieceEncoder:
     def _encode_chunks(self, chunks: list[Chunk]) -> Iterator[Pieces]:
         """Words that would share an unknown piece, as "Paris" and an emoji do, are set apart."""
         cut = [[word[:MAX_CHARACTERS_PER_WORD] for word in chunk] for chunk in chunks]
-        for words, encoding in zip(cut, self._tokenize(list(map("".join, cut))), strict=True):
+        for words, encoding in zip(cut, self.tokenize(list(map("".join, cut))), strict=True):
             pieces = self._align(words, encoding)
             borders = [
                 index
@@ -158,7 +164,7 @@ class PieceEncoder:
             if borders:
                 parts = [words[start:end] for start, end in pairwise([0, *borders, len(words)])]
                 pieces = Pieces()
-                for part in zip(parts, self._tokenize(list(map("".join, parts))), strict=True):
+                for part in zip(parts, self.tokenize(list(map("".join, parts))), strict=True):
                     pieces.extend(self._align(*part))
             yield pieces
 

@@ -19,7 +19,7 @@ from span_ner.dataset_readers.fields import LABELS
 from span_ner.errors import UserError
 from span_ner.models.earlier_models import deciding_models
 from span_ner.modules.embedders.frozen_weights import read_frozen_weights
-from span_ner.modules.embedders.pretrained import same_tokenizer
+from span_ner.modules.embedders.pretrained import encoder_files, same_tokenizer
 from span_ner.storage.archives import opened
 from span_ner.storage.hub import find_model
 from span_ner.storage.migration import stored_config
@@ -107,6 +107,20 @@ def keep_earlier_layers(config: dict[str, Any]) -> None:
         if old and new and (value := old.get(key, False)) != new.get(key, False):
             logger.warning(f"{key} is that of the earlier model: {json.dumps(value)}.")
             new[key] = value
+
+
+def reuse_encoder_files(config: dict[str, Any], archive: str, run: str | None) -> bool:
+    """Take them from the earlier model, if the config fine-tunes that model's encoder.
+
+    Nothing is then fetched: the encoder may have been a folder on another machine.
+    """
+    if _part(config, "fine_tuned", "encoder", "passage_embedder") is None:
+        return False
+    with opened(find_model(archive)) as folder:
+        name = encoder_name(config)
+        if is_same := name == encoder_name(stored_config(folder)):
+            encoder_files(name, run, folder / "assets/encoder")
+    return is_same
 
 
 def _scorer(config: dict[str, Any]) -> dict[str, Any] | None:

@@ -13,7 +13,7 @@ from allennlp.data import DataLoader
 from span_ner.errors import UserError
 from span_ner.models.span_model import SpanModel
 from span_ner.training.checks import drop_gpu_settings
-from span_ner.training.continuation import copy_weights, earlier_model
+from span_ner.training.continuation import copy_weights, earlier_model, reuse_encoder_files
 from span_ner.training.distillation.configuring import complete_loader, spare_unmarked_labels
 from span_ner.training.distillation.loader import treat_as_unannotated
 from span_ner.training.held_out_labels import match_labels
@@ -37,6 +37,9 @@ class SpanTrainModel(TrainModel):
         initial_model, keep_labels = earlier_model(params.params)
         params.pop("initial_model", None)
         complete_loader(params.params, initial_model if keep_labels else None)
+        run = extras["serialization_dir"]
+        if initial_model and reuse_encoder_files(params.params, initial_model, run):
+            params.params["model"]["encoder"]["passage_embedder"]["load_pretrained"] = False
         if not params.params.get("evaluate_on_test"):
             params.pop("test_data_path", None)  # or AllenNLP would read it, for nothing
         drop_gpu_settings(params.params)
@@ -48,7 +51,7 @@ class SpanTrainModel(TrainModel):
             logging.getLogger().info("The config could not be built.", exc_info=True)
             raise UserError(
                 f"The config cannot be built: {error}\nCheck the values that you changed. "
-                f"The log in {extras['serialization_dir']} has the details."
+                f"The log in {run} has the details."
             ) from error
         if initial_model:
             marks = _trained_marks(built.trainer.data_loader, built.model)

@@ -1,8 +1,15 @@
 // Your own train, dev and test files in the data folder, on a laptop.
-// For a language other than English:
-//   --set encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-(import '../templates/cpu_biaffine.libsonnet') + (import '../templates/own_data.libsonnet') + {
-  epochs:: 5,
+(import '../templates/cpu_biaffine.libsonnet')
++ (import '../templates/own_data.libsonnet')
++ (import '../templates/from_the_data.libsonnet')
++ {
+  // Their licences are Apache 2.0, Apache 2.0 and MIT.
+  encoder_choices:: [
+    { name: 'sentence-transformers/all-MiniLM-L6-v2', learning_rate: 1.5e-4 },
+    { name: 'google-bert/bert-base-multilingual-cased', layers: 6, learning_rate: 1e-4, pieces: 0.9 },
+    { name: 'FacebookAI/xlm-roberta-base', layers: 6, learning_rate: 1e-4, pieces: 0.6 },
+  ],
+  epoch_choices:: [[0, 5], [10000, 8], [100000, 5], [1000000, 3]],
   min_epoch_steps:: 50,
   gpu_batch_pieces:: if self.batch_pieces == 640 then 2560,  // a size of your own is kept
 }

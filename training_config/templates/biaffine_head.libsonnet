@@ -11,14 +11,14 @@ local settings = {
   grid_blocks:: 0,  // 3 x 3 convolutions over the span grid (Yan et al., CNN-NER)
   grid_channels:: 32,  // the features of a span, for the two above
   prior:: null,  // each label's odds on a single word when training starts; null for even
-  sigmoid:: false,  // one for each label, so that a span can have several
+  sigmoid:: false,  // one for each label, so that a span can have several; or 'auto'
   negatives:: null,  // train on so many non-entities for each entity; null for all
 
   // A registered SpanLoss. `loss.type=NAME` keeps these arguments; a whole `loss` replaces them.
   loss:: {
     smoothing: $.smoothing,
     [if $.smoothing_distance != 1 then 'smoothing_distance']: $.smoothing_distance,
-    [if $.sigmoid then 'sigmoid']: true,
+    [if $.sigmoid != false then 'sigmoid']: $.sigmoid,
     [if $.negatives != null then 'negatives']: $.negatives,
   },
 };

@@ -39,6 +39,7 @@ local settings = {
   line_breaks:: 'auto',  // which end a sentence of raw text: the writer's own, 'always' or 'never'
   stops:: 'raw',  // which sentences are shown with the full stop that they lack; or 'all' or 'none'
   piece_spans:: false,  // spans start and end at word pieces; 'auto' if the training data needs it
+  join_words:: false,  // hide the spaces between split Thai or Chinese words; or 'auto'
 
   // Augmentation
   lone_fraction:: 0.15,  // context dropout: the share of training passages shown with no context
@@ -78,6 +79,7 @@ settings {
     line_breaks: $.line_breaks,
     stops: $.stops,
     piece_spans: $.piece_spans,
+    [if $.join_words != false then 'join_words']: $.join_words,
 
     // The model's limits, to count the entities that are out of its reach.
     max_width: std.get($, 'max_width'),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,19 @@ from span_ner.storage.assets import asset
 _OTHER_LISTS = ("architectures", "eos_token_id", "pos_att_type")
 
 
-def encoder_files(name: str | None, serialization_dir: str | None) -> Path:
+def encoder_files(
+    name: str | None, serialization_dir: str | None, source: Path | None = None
+) -> Path:
     """A folder with the transformer's `tokenizer.json` and `config.json`.
 
-    With no name, the tokenizer makes one piece of each word.
+    With no name, the tokenizer makes one piece of each word. A `source` is such a folder, which is
+    copied so that nothing is fetched.
     """
 
     def fill(folder: Path) -> None:
-        if name is None:
+        if source is not None:
+            shutil.copytree(source, folder, dirs_exist_ok=True)
+        elif name is None:
             _save_word_tokenizer(folder)
         else:
             save_encoder_files(name, folder, fetch_config(name))

@@ -14,15 +14,26 @@ from span_ner.corpora.held_out import held_out_names
 from span_ner.errors import UserError
 from span_ner.processing.words import NEWEST_WORD_RULES
 from span_ner.storage.migration import stored_config
-from span_ner.storage.stock_transformers import Config, passage_readers, section
-from span_ner.training.continuation import keep_earlier_layers
+from span_ner.storage.stock_transformers import Config, encoder_name, passage_readers, section
+from span_ner.training.continuation import earlier_model, keep_earlier_layers
+from span_ner.training.settling.encoder import settle_encoder, take_embedder
+from span_ner.training.settling.epochs import settle_epochs
 from span_ner.training.settling.flatness import settle_flatness
 from span_ner.training.settling.kept_labels import settle_kept_labels, take_kept_labels
-from span_ner.training.settling.piece_spans import settle_piece_spans
+from span_ner.training.settling.piece_spans import settle_join_words, settle_piece_spans
+from span_ner.training.settling.sigmoid import settle_sigmoid
 from span_ner.training.settling.training_data import TrainingData
 
 # Each changes the config in place.
-_STEPS = (settle_kept_labels, settle_piece_spans, settle_flatness)
+_STEPS = (
+    settle_encoder,
+    settle_epochs,
+    settle_kept_labels,
+    settle_sigmoid,
+    settle_join_words,
+    settle_piece_spans,
+    settle_flatness,
+)
 
 
 def settle(config: Config, recovering: Path | None = None) -> Config:
@@ -38,6 +49,7 @@ def settle(config: Config, recovering: Path | None = None) -> Config:
         _decide(config)
     else:
         _take_decisions(config, _settled_run(recovering))
+    config.pop("choices", None)  # what the `auto`s were chosen from
     return config
 
 
@@ -72,12 +84,19 @@ def _take_decisions(config: Config, stored: Config) -> None:
     if "trained_flat" in section(stored, "model"):
         section(config, "model")["trained_flat"] = stored["model"]["trained_flat"]
     take_kept_labels(config, stored)
+    if encoder_name(config) == "auto" and earlier_model(config)[0]:
+        take_embedder(config, stored)
     _fill_autos(config, stored)
 
 
 def _fill_autos(part: Any, stored: Any) -> None:
-    for key in section(part).keys() & section(stored).keys():
-        if part[key] == "auto":
+    if isinstance(part, list) and isinstance(stored, list):
+        for inner, earlier in zip(part, stored, strict=False):
+            _fill_autos(inner, earlier)
+    for key in list(section(part)) if isinstance(stored, dict) else ():
+        if part[key] != "auto":
+            _fill_autos(part[key], stored.get(key))
+        elif key in stored:
             part[key] = stored[key]
-        else:
-            _fill_autos(part[key], stored[key])
+        else:  # it was settled as the default
+            del part[key]

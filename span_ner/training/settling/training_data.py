@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from span_ner.formats import Notes
 from span_ner.storage.stock_transformers import Config, is_passage_reader, section
 from span_ner.training.continuation import EarlierModel, earlier_model
 from span_ner.training.distillation.teacher import Teacher
+
+UNLABELLED_SAMPLE = 200  # documents of each source
 
 
 class TrainingData:
@@ -42,6 +45,18 @@ class TrainingData:
             )
         # The notes are dropped: the dataset reader reports the same.
         return [document for source in self.sources for document in source.read(Notes(quiet=True))]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Those of the documents, and the first of the unlabelled ones."""
+        texts = [document.text for document in self.documents]
+        options = section(self.loader, "unlabelled_options") | {"texts_only": True}
+        for name in self.loader.get("unlabelled_data") or ():
+            source = find_source(name, None, options)
+            if source.path.is_file() or source.path.is_dir():
+                first = islice(source.read(Notes(quiet=True)), UNLABELLED_SAMPLE)
+                texts += [document.text for document in first]
+        return texts
 
     @cached_property
     def earlier(self) -> EarlierModel | None:

@@ -1,0 +1,161 @@
+"""`cpu/custom` with no option, against a transformers token classifier, on six corpora.
+
+    OMP_NUM_THREADS=1 python benchmarks/default_recipe.py
+    python benchmarks/default_recipe.py --only klue --split dev --set epochs=5 --no-baseline
+
+Each system trains on about 30,000 words, and chooses its epoch on 5,000 others. The classifier
+gets at least the CPU time that the recipe took. The data folder (SPAN_NER_DATA) holds a folder for
+each corpus. Runs and figures are kept in --work, so the same command goes on after a stop. Figures
+of the default settings on test data are written to benchmarks/results.json.
+"""
+
+import argparse
+import json
+import random
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from default_recipe_parts.token_classifier import TokenClassifier
+from few_labels_parts.workspace import Workspace, f1_of, first_words, read, sentences
+
+from span_ner.common.files import data_folder
+from span_ner.common.outputs import atomic_write
+from span_ner.common.tables import plain_table
+from span_ner.corpora.sources import find_source
+from span_ner.document import Document
+
+RECIPE = "training_config/cpu/custom.jsonnet"
+ENGLISH, MULTILINGUAL = "google-bert/bert-base-cased", "google-bert/bert-base-multilingual-cased"
+# A corpus -> the classifier's encoder, and where its documents are if it has no splits.
+CORPORA = {
+    "wnut17": (ENGLISH, None),
+    "litbank": (ENGLISH, "litbank/tsv"),
+    "meddocan": (MULTILINGUAL, None),
+    "chia": (ENGLISH, "chia"),
+    "germeval2014": (MULTILINGUAL, None),
+    "klue": (MULTILINGUAL, None),
+}
+TRAIN_WORDS, DEV_WORDS = 30_000, 5_000
+
+Figures = dict[str, Any]
+
+
+def splits(corpus: str, words: int) -> dict[str, list[Document]]:
+    """A corpus with no splits gives a fifth of its documents to test, and a tenth to dev."""
+    generator = random.Random(1)
+    if path := CORPORA[corpus][1]:
+        documents = list(find_source(str(data_folder() / path), None, {"skip_bad": True}).read())
+        generator.shuffle(documents)
+        tenth = len(documents) // 10
+        test, dev, train = (
+            documents[: 2 * tenth],
+            documents[2 * tenth :][:tenth],
+            documents[3 * tenth :],
+        )
+    else:
+        train, dev, test = (read(f"corpus:{corpus}/{split}") for split in ("train", "dev", "test"))
+    if corpus in ("wnut17", "germeval2014"):  # a file is one document of unrelated sentences
+        train, dev, test = map(sentences, (train, dev, test))
+    train, dev = (generator.sample(part, len(part)) for part in (train, dev))
+    return {
+        "train": first_words(train, words) or train[:1],
+        "dev": first_words(dev, words * DEV_WORDS // TRAIN_WORDS) or dev[:1],
+        "test": test,
+    }
+
+
+def recipe_figures(work: Workspace, corpus: str, files: dict[str, Path], **fields: Any) -> Figures:
+    data = {"train_data": files["train"], "dev_data": files["dev"], "test_data": None}
+    run = work.train(corpus, RECIPE, **data, **fields)
+    config = json.loads((run / "config.json").read_bytes())
+    embedder = config["model"]["encoder"]["passage_embedder"]
+    metrics = json.loads((run / "metrics.json").read_bytes())
+    return {
+        "f1": f1_of(work.scores(run, files[work.split])),
+        "cpu_minutes": 60 * metrics["training_cpu_hours"],
+        "encoder": embedder["model_name"],
+        "layers": embedder["depth"],
+        "epochs": config["trainer"]["num_epochs"],
+    }
+
+
+def classifier_figures(encoder: str, files: dict[str, Path], split: str, minutes: float) -> Figures:
+    began = time.process_time()
+    classifier = TokenClassifier(encoder, read(files["train"]))
+    epochs = classifier.fit(read(files["dev"]), 60 * minutes)
+    taken = (time.process_time() - began) / 60
+    f1 = classifier.f1(read(files[split]))
+    return {"f1": f1, "cpu_minutes": taken, "encoder": encoder, "epochs": epochs}
+
+
+def remembered(path: Path, measure: Callable[..., Figures], *arguments: Any) -> Figures:
+    """Measured again only if the arguments differ."""
+    key = json.dumps(arguments, default=str)
+    known = json.loads(path.read_bytes()) if path.exists() else {}
+    if key not in known:
+        known[key] = measure(*arguments)
+        with atomic_write(path) as file:
+            json.dump(known, file, indent=2)
+    return known[key]
+
+
+def publish(corpus: str, figures: dict[str, Figures], path: Path) -> None:
+    results = json.loads(path.read_bytes()) if path.exists() else {}
+    results.setdefault("default_recipe", {})[corpus] = {
+        system: {k: round(v, 4) if isinstance(v, float) else v for k, v in own.items()}
+        for system, own in figures.items()
+    }
+    with atomic_write(path) as file:
+        file.write(json.dumps(results, indent=2) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--only", nargs="+", choices=CORPORA, default=list(CORPORA))
+    parser.add_argument("--split", choices=["dev", "test"], default="test", help="tune on dev")
+    parser.add_argument("--words", type=int, default=TRAIN_WORDS, help="of training data")
+    parser.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE")
+    parser.add_argument("--baseline-encoder", help="in place of BERT-base")
+    parser.add_argument("--no-baseline", action="store_true")
+    parser.add_argument("--work", type=Path, default=Path("runs", "default_recipe"))
+    parser.add_argument("--json", type=Path, default=Path(__file__).with_name("results.json"))
+    args = parser.parse_args()
+    fields = {name: _value(value) for name, _, value in (s.partition("=") for s in args.set)}
+    is_default = not (fields or args.baseline_encoder) and args.words == TRAIN_WORDS
+    work, leads = Workspace(args.work, args.split), []
+    rows = [["corpus", "system", f"{args.split} F1", "CPU minutes", "epochs", "encoder"]]
+    for corpus in args.only:
+        files = {name: work.write(part) for name, part in splits(corpus, args.words).items()}
+        figures = {"span_ner": (ours := recipe_figures(work, corpus, files, **fields))}
+        if not args.no_baseline:
+            encoder = args.baseline_encoder or CORPORA[corpus][0]
+            arguments = encoder, files, args.split, ours["cpu_minutes"]
+            theirs = remembered(args.work / "classifiers.json", classifier_figures, *arguments)
+            figures["token_classifier"] = theirs
+            leads.append(ours["f1"] - theirs["f1"])
+            if is_default and args.split == "test":
+                publish(corpus, figures, args.json)
+        rows += [
+            [corpus, name, f"{f['f1']:.2%}", f"{f['cpu_minutes']:.1f}", f["epochs"], f["encoder"]]
+            for name, f in figures.items()
+        ]
+    print(plain_table(rows))
+    if leads:
+        ahead = sum(lead > 0 for lead in leads)
+        print(f"\nAhead on {ahead} of {len(leads)}, by {100 * fmean(leads):+.2f} F1 on average.")
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+if __name__ == "__main__":
+    main()

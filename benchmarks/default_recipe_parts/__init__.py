@@ -1,0 +1,1 @@
+"""The parts of default_recipe.py."""

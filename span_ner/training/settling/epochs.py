@@ -1,0 +1,24 @@
+"""Settles `epochs: 'auto'` from the amount of training data."""
+
+import logging
+
+from span_ner.errors import UserError
+from span_ner.processing.words import NEWEST_WORD_RULES, word_pattern
+from span_ner.storage.stock_transformers import Config, section
+from span_ner.training.settling.training_data import TrainingData
+
+logger = logging.getLogger(__name__)
+
+
+def settle_epochs(config: Config, data: TrainingData) -> None:
+    trainer = section(config, "trainer")
+    if trainer.get("num_epochs") != "auto":
+        return
+    choices = section(config, "choices").get("epochs")
+    if not choices:
+        raise UserError("Only the custom recipes choose their epochs. Give a number for auto.")
+    pattern = word_pattern(NEWEST_WORD_RULES, False)
+    words = sum(len(pattern.findall(document.text)) for document in data.documents)
+    reached = [choice for choice in choices if choice[0] <= words]
+    _, trainer["num_epochs"] = max(reached or [min(choices)])
+    logger.info(f"Training takes {trainer['num_epochs']} epochs, for about {words:,} words.")

@@ -1,0 +1,26 @@
+// A mixin that leaves the encoder, the epochs and more to the training data. Training decides each
+// `auto` once, says what it chose, and stores that in the run's config.json.
+local helpers = import 'helpers.libsonnet';
+
+local settings = {
+  // Each is {name, layers, learning_rate, pieces}. The first is taken, and a later one replaces the
+  // one before if it cuts the text into at most the fraction `pieces` of that one's word pieces.
+  encoder_choices:: error 'List the encoders that `auto` chooses from.',
+  // Each is [training words, epochs]. The last whose words the data reaches is taken.
+  epoch_choices:: error 'List the epochs that `auto` chooses from.',
+};
+
+settings {
+  fields+:: std.objectFieldsAll(settings),
+
+  encoder:: 'auto',
+  epochs:: 'auto',
+  sigmoid:: 'auto',
+  join_words:: 'auto',
+
+  local chooses_encoder = helpers.variable('SPAN_NER_ENCODER', self.encoder) == 'auto',
+  encoder_layers:: if chooses_encoder then 'auto' else super.encoder_layers,
+  encoder_learning_rate:: if chooses_encoder then 'auto' else super.encoder_learning_rate,
+
+  choices: { encoders: $.encoder_choices, epochs: $.epoch_choices },
+}
