@@ -136,6 +136,8 @@ def test_the_epochs_follow_from_the_words(words, epochs, tiny_encoder, tmp_path)
     data = write(tmp_path / "train.jsonl", "The " * words)
     table = "epoch_choices=[[0, 9], [100, 4], [500, 2]]"
     assert settled(data, f"encoder={tiny_encoder()}", table)["trainer"]["num_epochs"] == epochs
+    own = [{"name": str(tiny_encoder()), "learning_rate": 1, "epochs": [[0, 3]]}]
+    assert settled(data, f"encoder_choices={json.dumps(own)}")["trainer"]["num_epochs"] == 3
 
 
 def test_a_span_with_two_labels_gets_both(tiny_encoder, tmp_path):

@@ -6,7 +6,8 @@ local settings = {
   // Each is {name, layers, learning_rate, pieces}. The first is taken, and a later one replaces the
   // one before if it cuts the text into at most the fraction `pieces` of that one's word pieces.
   encoder_choices:: error 'List the encoders that `auto` chooses from.',
-  // Each is [training words, epochs]. The last whose words the data reaches is taken.
+  // Each is [training words, epochs]. The last whose words the data reaches is taken. An encoder
+  // above may have its own list, as `epochs`.
   epoch_choices:: error 'List the epochs that `auto` chooses from.',
 };
 

@@ -4,7 +4,7 @@ import logging
 
 from span_ner.errors import UserError
 from span_ner.processing.words import NEWEST_WORD_RULES, word_pattern
-from span_ner.storage.stock_transformers import Config, section
+from span_ner.storage.stock_transformers import Config, encoder_name, section
 from span_ner.training.settling.training_data import TrainingData
 
 logger = logging.getLogger(__name__)
@@ -14,7 +14,9 @@ def settle_epochs(config: Config, data: TrainingData) -> None:
     trainer = section(config, "trainer")
     if trainer.get("num_epochs") != "auto":
         return
-    choices = section(config, "choices").get("epochs")
+    listed = section(config, "choices")
+    own = (each for each in listed.get("encoders", ()) if each["name"] == encoder_name(config))
+    choices = next(own, {}).get("epochs") or listed.get("epochs")
     if not choices:
         raise UserError("Only the custom recipes choose their epochs. Give a number for auto.")
     pattern = word_pattern(NEWEST_WORD_RULES, False)
