@@ -9,10 +9,10 @@ from pathlib import Path
 from span_ner.corpora.sources import locate_input
 from span_ner.errors import UserError
 from span_ner.formats import BadInput, Notes, ReadOptions
+from span_ner.formats.detection.spreadsheet import find_texts
 from span_ner.formats.files.text import is_pipe, open_bytes
 from span_ner.formats.format import DataFile
 from span_ner.formats.reading import BROKEN
-from span_ner.formats.standard.spreadsheet import find_texts
 from span_ner.formats.texts import TextReader
 
 

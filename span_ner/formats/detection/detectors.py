@@ -12,6 +12,7 @@ from span_ner.formats.detection import (
     markup,
     offset_table,
     records,
+    spreadsheet,
     tags,
     text_parts,
     webanno,
@@ -50,6 +51,7 @@ DETECTORS: dict[str, Detector] = {
     "markup": Detector(markup.detect, markup.recognise),
     "offsets": Detector(offset_table.detect, offset_table.recognise, offset_table.claim_files),
     "parts": Detector(lambda sample, _: sample.options, text_parts.recognise),
+    "spreadsheet": Detector(spreadsheet.detect, spreadsheet.recognise),
     "webanno": Detector(webanno.detect),
     "xml": Detector(xml_marks.detect, xml_marks.recognise),
 }

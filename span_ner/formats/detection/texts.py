@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from span_ner.errors import UserError
+from span_ner.formats.detection import spreadsheet
 from span_ner.formats.detection.formats import ARCHIVE, Unrecognised, recognise
 from span_ner.formats.detection.sample import Sample
 from span_ner.formats.detection.text_keys import lacks_text
@@ -50,7 +51,7 @@ def recognise_texts(path: Path, options: ReadOptions) -> str:
         return _format_of_records(sample)
     if plain_text.has_no_suffix(sample):
         return _format_of_unnamed(sample)
-    return "spreadsheet" if _is_in("spreadsheet", sample) else _format_of_corpus(sample)
+    return "spreadsheet" if spreadsheet.recognise(sample) else _format_of_corpus(sample)
 
 
 def _is_in(format: str, sample: Sample) -> bool:
