@@ -15,7 +15,7 @@ from span_ner.redaction.placeholders import STYLES, moved, placeholders, replace
 from span_ner.redaction.spans import Span, Stretch, names_people, union, without
 from span_ner.redaction.usage import Words
 
-THRESHOLD = 0.05  # the least score of a span that is hidden, unless the user gives one
+THRESHOLD = 0.08  # the least score of a span that is hidden, unless the user gives one
 PATTERN_LABELS = ("EMAIL", "URL", "IP", "PHONE", "CARD", "IBAN", "SSN", "ID")
 
 Found = Sequence[Entity]  # a model's spans in one text, before any decoder

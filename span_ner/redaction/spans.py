@@ -58,6 +58,9 @@ def union(spans: Iterable[Span]) -> list[Stretch]:
 
 def without(spans: Iterable[Span], kept: Sequence[Stretch], text: str) -> Iterator[Span]:
     """What is left of each span around the kept stretches, if that has a letter or a digit."""
+    if not kept:
+        yield from spans
+        return
     for span in spans:
         index = bisect_right(kept, span.start, key=attrgetter("end"))
         if index == len(kept) or kept[index].start >= span.end:
