@@ -21,9 +21,9 @@ local own_splits = std.split(std.extVar('span_ner_own_splits'), ',');
   case_fraction:: 0,  // the student sees each text as its teacher did
   lone_fraction:: 0.05,
 
-  epochs:: 3,
-  min_epoch_steps:: 100,
-  batch_pieces:: 1024,
-  gpu_batch_pieces:: if self.batch_pieces == 1024 then 8192,  // a size of your own is kept
+  epochs:: if self.train_data == null then 2 else 4,
+  min_epoch_steps:: if self.train_data == null then 250 else 100,
+  batch_pieces:: 768,
+  gpu_batch_pieces:: if self.batch_pieces == 768 then 8192,  // a size of your own is kept
   encoder_learning_rate:: 3e-4,
 }

@@ -32,7 +32,7 @@ def test_no_labels_yet():
     pytest.importorskip("onnxruntime")
     for arguments in commands(page("docs/no-labels.md")):
         is_student = arguments[1].endswith("distilled.jsonnet")
-        run(arguments + ["--set=encoder_layers=1"] * is_student)
+        run(arguments + ["--set=encoder_layers=1", "--set=min_epoch_steps=20"] * is_student)
 
     with open("names.csv", encoding="utf-8-sig") as file:
         assert ("Kenya", "GPE") in {(row["text"], row["label"]) for row in csv.DictReader(file)}

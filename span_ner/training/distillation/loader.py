@@ -81,7 +81,9 @@ class TaughtLoader(MultiProcessDataLoader):
         self._unlabelled_batches = 0
         if self.unlabelled and isinstance(sampler, PassageSampler):
             self._pool_sampler = copy.copy(sampler)
-            self._pool_sampler.min_batches = 0
+            # It is the gold that is repeated to fill an epoch, if there is any.
+            share = sampler.min_batches // len(self.unlabelled.pools())
+            self._pool_sampler.min_batches = 0 if golds else share
             self.reader = reader
             pools = map(self._pool, self.unlabelled.pools())
             self._unlabelled_batches = sum(map(self._pool_sampler.get_num_batches, pools))
