@@ -9,9 +9,8 @@ from torch import nn
 from span_ner.document import Document
 from span_ner.export.attention import traceable_transformer
 from span_ner.export.contents import TRACED_TEXTS, save_graph
-from span_ner.export.fusion import fuse_int8_attention
 from span_ner.export.graphs import Tensors
-from span_ner.export.quantization import quantize
+from span_ner.export.quantization import quantize, scale_by_piece
 from span_ner.export.tracing import trace
 from span_ner.predictors.classifier_backend import ClassifierBackend
 from span_ner.processing.batching import piece_arrays
@@ -46,7 +45,7 @@ class ClassifierContents:
         products = [node.output[0] for node in self.graph.graph.node if node.op_type == "MatMul"]
         outputs = {name for node in self.graph.graph.node for name in node.output}
         quantize(self.graph, only=outputs - {products[-1]})
-        fuse_int8_attention(self.graph)
+        scale_by_piece(self.graph)
         self.int8 = True
 
     def write(self, folder: Path) -> None:

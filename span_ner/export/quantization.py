@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container
 
+import numpy as np
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
@@ -59,6 +60,49 @@ def quantize(model: onnx.ModelProto, only: Container[str] | None = None) -> None
 
     graph.initializer.extend(added.values())
     replace_nodes(graph, nodes)
+
+
+def scale_by_piece(model: onnx.ModelProto) -> None:
+    """Make a quantised graph round each word piece's vector to its own range, in place.
+
+    That costs a quarter more than one range for the run, but passages can then share a run and
+    still score as they do alone. One short sentence is too little work for loading the weights.
+    """
+    constants = {
+        "by_piece.axis": np.array([-1]),
+        "by_piece.least": np.array(1e-20, np.float32),
+        "by_piece.step": np.array(1 / 127, np.float32),
+        "by_piece.zero": np.array(128, np.uint8),
+    }
+    axis, least, step, zero = constants
+    nodes: list[NodeProto] = []
+    rounded: set[str] = set()  # query, key and value have one input
+
+    def add(operator: str, inputs: list[str], output: str, domain: str | None = None) -> str:
+        nodes.append(helper.make_node(operator, inputs, [output], domain=domain))
+        return output
+
+    for node in model.graph.node:
+        if node.op_type != "DynamicQuantizeMatMul":
+            nodes.append(node)
+            continue
+        (source, weights, scales), bias, output = node.input[:3], node.input[4:], node.output[0]
+        size, values = f"{source}.size", f"{source}.uint8"
+        if source not in rounded:
+            rounded.add(source)
+            high = add("ReduceMax", [source, axis], f"{source}.high")
+            low = add("ReduceMin", [source, axis], f"{source}.low")
+            add("Max", [high, add("Neg", [low], f"{source}.depth"), least], size)
+            inverse = add("Reciprocal", [size], f"{source}.inverse")
+            unit = add("Mul", [source, inverse], f"{source}.unit")  # from -1 to 1
+            add("QuantizeLinear", [unit, step, zero], values)
+        inputs = [values, weights, step, scales, zero]
+        product = add("MatMulIntegerToFloat", inputs, f"{output}.product", "com.microsoft")
+        scaled = add("Mul", [product, size], f"{output}.scaled" if bias else output)
+        if bias:
+            add("Add", [scaled, *bias], output)
+    model.graph.initializer.extend(numpy_helper.from_array(a, n) for n, a in constants.items())
+    replace_nodes(model.graph, nodes)
 
 
 def _float_rank(tensor: TensorProto | None) -> int | None:

@@ -50,6 +50,9 @@ class OnnxBackend(HasDecoder):
     whatever it is tagged with.
 
     With a narrow encoder each thread takes whole runs; with a wide one, all work on each run.
+
+    A token classifier's passages are single sentences. Its int8 graph scales each piece by itself,
+    so they share runs, and each thread takes whole runs.
     """
 
     def __init__(
@@ -68,7 +71,8 @@ class OnnxBackend(HasDecoder):
 
         provider = choose_provider(device, manifest.int8)
         threads = thread_count()
-        per_run = threads if manifest.encoder_width >= MIN_SHARED_WIDTH else 1
+        is_shared = manifest.encoder_width >= MIN_SHARED_WIDTH and not manifest.tags
+        per_run = threads if is_shared else 1
         self.encoder = Graph(listed_file(folder, manifest, ENCODER), provider, per_run)
         self.head: Graph | TagScheme
         if manifest.tags:
@@ -80,7 +84,7 @@ class OnnxBackend(HasDecoder):
         self.workers = threads // per_run if on_cpu else 1
         self.run_pieces = CPU_RUN_PIECES if on_cpu else GPU_RUN_PIECES
         self.batch_pieces = max(self.run_pieces, self.workers * BATCH_PIECES_PER_THREAD)
-        self.pool_batches = CPU_POOL_BATCHES if on_cpu else POOL_BATCHES
+        self.pool_batches = CPU_POOL_BATCHES if on_cpu and not manifest.tags else POOL_BATCHES
         self.reads_ahead = threads > 1
 
         piece_encoder = SeparateWordEncoder if manifest.tags else PieceEncoder
@@ -112,9 +116,10 @@ class OnnxBackend(HasDecoder):
         by_length = defaultdict(list)
         for index, passage in enumerate(passages):
             by_length[len(passage.pieces.ids)].append(index)
+        alone = self.int8 and isinstance(self.head, Graph)
         runs = []
         for length, indices in sorted(by_length.items(), reverse=True):
-            size = 1 if self.int8 else max(1, self.run_pieces // length)
+            size = 1 if alone else max(1, self.run_pieces // length)
             runs += [indices[start : start + size] for start in range(0, len(indices), size)]
         return runs
 

@@ -30,7 +30,7 @@ def test_each_family_passes_the_checks_in_fp32_and_int8(classifier, family, tmp_
     flags = ["--int8", f"--check-data={TINY_CORPUS}"]
     assert main(["export", str(classifier(family)), str(tmp_path / "fast"), *flags]) == 0
     graph = onnx.load(tmp_path / "fast/encoder.onnx").graph
-    assert "DynamicQuantizeMatMul" in {node.op_type for node in graph.node}
+    assert "MatMulIntegerToFloat" in {node.op_type for node in graph.node}
     tagger = span_ner.load(tmp_path / "fast")
     assert [entity.text for entity in tagger.tag(TEXT).entities] == NAMES
     texts = [TEXT, "No.", "Its staff left for Kenya.", "Its pilot flew to China.", "left " * 200]

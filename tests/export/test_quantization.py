@@ -1,11 +1,12 @@
 import numpy as np
 import onnx
 import onnxruntime
+import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import span_ner
 from span_ner.export.check_texts import check_documents
-from span_ner.export.quantization import MIN_TABLE_ROWS, quantize, round_to_int8
+from span_ner.export.quantization import MIN_TABLE_ROWS, quantize, round_to_int8, scale_by_piece
 
 
 def saturates(weights):
@@ -43,13 +44,15 @@ def test_int8_scores_do_not_depend_on_neighbours_padding_or_threads(exported, mo
     assert backend.score(passages, 0.001) != alone
 
 
-def test_tables_biases_shared_weights_and_zero_columns():
+@pytest.mark.parametrize("by_piece", [False, True])
+def test_tables_biases_shared_weights_and_zero_columns(by_piece):
     random = np.random.default_rng(0)
     arrays = {
         "table": random.normal(size=(MIN_TABLE_ROWS, 16)),
         "weights": random.normal(size=(16, 16)) * np.arange(16) / 64,
         "bias": random.normal(size=16),
     }
+    arrays["table"][7] = 0
     nodes = [
         helper.make_node("Identity", ["weights"], ["again"]),
         helper.make_node("Gather", ["table", "ids"], ["rows"]),
@@ -67,8 +70,13 @@ def test_tables_biases_shared_weights_and_zero_columns():
     model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)])
     size = model.ByteSize()
     quantize(model)
+    if by_piece:
+        scale_by_piece(model)
     ids = np.array([0, 7, MIN_TABLE_ROWS - 1])
-    (found,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"ids": ids})
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    (found,) = session.run(None, {"ids": ids})
+    alone = [session.run(None, {"ids": ids[[row]]})[0][0] for row in range(len(ids))]
+    assert np.array_equal(found, alone) == by_piece
     wanted = (arrays["table"][ids] @ arrays["weights"] + arrays["bias"]) @ arrays["weights"]
     np.testing.assert_allclose(found, wanted, atol=0.06)
     assert model.ByteSize() < size / 3
