@@ -3,7 +3,10 @@
 // If the data folder has a train file it learns from that too, and is scored on a dev file.
 local own_splits = std.split(std.extVar('span_ner_own_splits'), ',');
 
-(import 'templates/cpu_biaffine.libsonnet') + (import 'templates/own_data.libsonnet') + {
+(import 'templates/cpu_biaffine.libsonnet')
++ (import 'templates/own_data.libsonnet')
++ (import 'templates/from_the_data.libsonnet')
++ {
   teacher:: error 'Name the model to learn from: --set teacher=MODEL',
   cpu_int8:: true,
 
@@ -11,7 +14,10 @@ local own_splits = std.split(std.extVar('span_ner_own_splits'), ',');
   train_data:: if has('train') then super.train_data,
   dev_data:: if has('dev') then super.dev_data,
 
-  encoder:: 'sentence-transformers/all-MiniLM-L12-v2',
+  encoder_choices:: [
+    { name: 'sentence-transformers/all-MiniLM-L12-v2' },
+    { name: 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2', pieces: 0.9 },
+  ],
   encoder_layers:: 4,
   train_piece_embeddings:: true,
 
@@ -21,6 +27,7 @@ local own_splits = std.split(std.extVar('span_ner_own_splits'), ',');
   case_fraction:: 0,  // the student sees each text as its teacher did
   lone_fraction:: 0.05,
 
+  epoch_choices:: [],
   epochs:: if self.train_data == null then 2 else 4,
   min_epoch_steps:: if self.train_data == null then 250 else 100,
   batch_pieces:: 768,
