@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from span_ner.document import LINE_BREAKS, Document, Entity, outermost
 from span_ner.errors import UserError
@@ -17,7 +17,9 @@ from span_ner.processing.decoders import Decoder, GreedyDecoder, decode_sentence
 from span_ner.processing.decoding import ScoredSpan, decode
 from span_ner.processing.passages import Passage, PassageBuilder
 from span_ner.processing.thresholds import Threshold, check_threshold, override_threshold
+from span_ner.redaction.lexicon import recased
 from span_ner.redaction.redactor import THRESHOLD, Redactor
+from span_ner.redaction.spans import names_people
 from span_ner.storage.snapshot import Snapshot
 
 Input = str | Document | dict[str, Any]
@@ -65,6 +67,14 @@ class Backend(Protocol):
     def score(self, passages: Sequence[Passage], threshold: Threshold) -> list[list[ScoredSpan]]:
         """Each passage's candidate spans, before the decoder has chosen among them."""
         ...
+
+
+class _Likely(NamedTuple):
+    """A text's spans before any decoder, in characters, and as the decoder takes them."""
+
+    entities: list[Entity]
+    passages: list[Passage]
+    spans: list[ScoredSpan]
 
 
 class StoredModel(Protocol):
@@ -191,25 +201,42 @@ class Tagger:
         in_id: list[Entity] = []
         for first in scored:
             document, others, is_new = waiting.popleft()
-            found = [_placed(*each) for each in (first, *islice(scored, others))]
-            in_id = _placed(*next(scored)) if is_new else in_id
-            likely = [span for span in first[2] if redactor.labels and span.score >= LISTED_SCORE]
-            decoded = self._entities(first[0], first[1], likely, self.flat) if likely else []
+            found = [each.entities for each in (first, *islice(scored, others))]
+            in_id = next(scored).entities if is_new else in_id
+            sure = [span for span in first.spans if redactor.labels and span.score >= LISTED_SCORE]
+            decoded = self._entities(document.text, first.passages, sure, self.flat) if sure else []
             yield redactor.redact(document, found, in_id, decoded)
 
     def likely_spans(
         self, texts: Iterable[Input], threshold: Threshold | str = None
     ) -> Iterator[list[Entity]]:
         """For each input, the spans that `redact` starts from. No decoder has chosen among them."""
-        return (_placed(*each) for each in self._likely(_inputs(texts), threshold, None))
+        return (each.entities for each in self._likely(_inputs(texts), threshold, None))
 
     def _likely(
         self, texts: Iterable[Input], threshold: Threshold | str, line_breaks: str | None
-    ) -> Iterator[tuple[str, list[Passage], list[ScoredSpan]]]:
+    ) -> Iterator[_Likely]:
+        """A text with no capitals is read again with some, for the names of people."""
         threshold = override_threshold(self.threshold, check_threshold(threshold, self.labels))
         documents = map(_read_whole, self._documents(texts, _checked_line_breaks(line_breaks)))
-        scored = self._candidates(documents, override_threshold(THRESHOLD, threshold))
-        return ((document.text, passages, spans) for document, passages, spans in scored)
+        people = set(filter(names_people, self.labels))
+        read_twice: deque[bool] = deque()
+
+        def readings() -> Iterator[Document]:
+            for document in documents:
+                again = recased(document.text) if people else None
+                read_twice.append(again is not None)
+                yield document
+                if again is not None:
+                    yield replace(document, text=again, entities=[])
+
+        scored = self._candidates(readings(), override_threshold(THRESHOLD, threshold))
+        for document, passages, spans in scored:
+            entities = _placed(document.text, passages, spans)
+            if read_twice.popleft():
+                _, others, more = next(scored)
+                entities += [e for e in _placed(document.text, others, more) if e.label in people]
+            yield _Likely(entities, passages, spans)
 
     def _candidates(
         self, documents: Iterable[Document], threshold: Threshold

@@ -52,6 +52,25 @@ def language_of(words: Iterable[str]) -> Language:
     return max(_languages(), key=lambda each: sum(map(counts.get, each.function & counts.keys())))  # type: ignore[arg-type]
 
 
+def recased(text: str) -> str | None:
+    """A text that has no capitals, with one for each word that is not ordinary English.
+
+    Models lean on capitals to find names. None if nothing would change. Offsets stay the same.
+    """
+    if not text.replace("I", "i").islower():
+        return None
+
+    def capitalised(word: "regex.Match[str]") -> str:
+        is_ending = text[word.start() - 1 : word.start()] in ("'", "’") and len(word[0]) <= 2
+        first = word[0][0].upper()
+        return (
+            word[0] if is_ending or is_ordinary(word[0]) or len(first) > 1 else first + word[0][1:]
+        )
+
+    result = WORD.sub(capitalised, text)
+    return None if result == text else result
+
+
 def is_ordinary(word: str) -> bool:
     """In English."""
     return folded(word) in _languages()[0].ordinary

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from span_ner.redaction.lexicon import TITLES, WORD, folded, language_of
+from span_ner.redaction.lexicon import TITLES, WORD, Language, folded
 from span_ner.redaction.spans import Span
 from span_ner.redaction.usage import Words
 
@@ -49,10 +49,10 @@ def joined_forms(words: Sequence[str]) -> Iterator[str]:
 
 
 class Names:
-    """The names of one document. `texts` are its texts, and `known` has each name's own text."""
+    """The names of one document. `known` has each name's own text, and its span."""
 
-    def __init__(self, texts: Sequence[Words], known: Iterable[tuple[str, Span]]) -> None:
-        self._language = language_of(word for text in texts for word in text.folded)
+    def __init__(self, known: Iterable[tuple[str, Span]], language: Language) -> None:
+        self._language = language
         self._words: dict[str, _Word] = {}
         self._phrases: dict[tuple[str, ...], _Word] = {}
         self._openings: set[tuple[str, ...]] = set()  # of the phrases

@@ -9,13 +9,17 @@ from typing import Any
 from span_ner.document import Document, Entity
 from span_ner.errors import UserError
 from span_ner.redaction import fields
+from span_ner.redaction.edges import grown
+from span_ner.redaction.lexicon import language_of
 from span_ner.redaction.lists import PatternList, Rows, TermList
 from span_ner.redaction.names import SURE, Names
 from span_ner.redaction.placeholders import STYLES, moved, placeholders, replaced
 from span_ner.redaction.spans import Span, Stretch, names_people, union, without
 from span_ner.redaction.usage import Words
 
-THRESHOLD = 0.08  # the least score of a span that is hidden, unless the user gives one
+# The least score of a span that is hidden, unless the user gives one. CoNLL's MISC is mostly
+# titles, events and nationalities.
+THRESHOLD = {"*": 0.05, "MISC": 0.5}
 PATTERN_LABELS = ("EMAIL", "URL", "IP", "PHONE", "CARD", "IBAN", "SSN", "ID")
 
 Found = Sequence[Entity]  # a model's spans in one text, before any decoder
@@ -159,11 +163,16 @@ class Redactor:
         """What to hide in each text, and in the id. A name in one is known in all."""
         texts = [*texts, id]
         kept = [union(Span(*match.key) for match in self.keep.find(text)) for text in texts]
+        words = list(map(Words, texts))
+        language = language_of(word for each in words for word in each.folded)
         marked = []
         for index, text in enumerate(texts):
             sure = [*(given if index == 0 else ()), *self.terms.find(text)]
             spans = [Span(*each.key, 1.0, names_people(each.label), each.score) for each in sure]
-            spans += self._model_spans(found[index] if index < len(found) else ())
+            likely = list(self._model_spans(found[index] if index < len(found) else ()))
+            # A place may grow into an organisation, whose label may not have been chosen.
+            growing = (span for span in likely if span.is_person or self.labels is None)
+            spans += [*likely, *grown(growing, words[index], language)]
             marked.append(list(without(self._chosen(spans), kept[index], text)))
         known = [
             (text[span.start : span.end], span)
@@ -174,14 +183,12 @@ class Redactor:
             for span in self._chosen(self._model_spans([entity])):
                 if span.is_person and span.weight >= SURE:
                     known.append((entity.text, span))
-        words = list(map(Words, texts)) if known else []
-        names = Names(words, known) if known else None
+        names = Names(known, language)
         stretches = []
         for index, text in enumerate(texts):
             spans = [*marked[index], *self._matches(text, kept[index])]
-            if names:
-                mentions = names.find(words[index], is_prose=index < len(texts) - 1)
-                spans += without(mentions, kept[index], text)
+            mentions = names.find(words[index], is_prose=index < len(texts) - 1)
+            spans += without(mentions, kept[index], text)
             stretches.append(union(spans))
         return stretches[:-1], stretches[-1]
 

@@ -1,7 +1,9 @@
 """What a word's neighbours say about whether it is used as a name."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Container
+from operator import itemgetter
 
 from span_ner.redaction.lexicon import TITLES, WORD, folded, is_ordinary
 
@@ -56,8 +58,13 @@ class Words:
     def written(self, index: int) -> str:
         return self.text[self.start(index) : self.end(index)]
 
+    def around(self, start: int, end: int) -> tuple[int, int]:
+        """The first and the last word that these characters touch."""
+        first = bisect_right(self._spans, start, key=itemgetter(1))
+        return first, bisect_left(self._spans, end, key=itemgetter(0)) - 1
+
     def opens_sentence(self, index: int) -> bool:
-        return index == 0 or _SENTENCE_END.search(self._gap_before(index)) is not None
+        return index == 0 or _SENTENCE_END.search(self.gap_before(index)) is not None
 
     def follows_determiner(self, index: int) -> bool:
         return index > 0 and self.folded[index - 1] in _DETERMINERS
@@ -65,7 +72,7 @@ class Words:
     def is_marked_as_name(self, index: int) -> bool:
         """By a title, a possessive, or being part of an address or a file's name."""
         start, end = self._spans[index]
-        if index and self.folded[index - 1] in TITLES and len(self._gap_before(index)) <= 2:
+        if index and self.folded[index - 1] in TITLES and len(self.gap_before(index)) <= 2:
             return True
         if _POSSESSIVE.match(self.text, end) and not self.follows_determiner(index):
             return True
@@ -73,7 +80,7 @@ class Words:
 
     def reads_on_as_ordinary(self, index: int) -> bool:
         """For English: whether the next word could not follow a name that opens a sentence."""
-        if index + 1 == len(self.folded) or self._gap_before(index + 1) != " ":
+        if index + 1 == len(self.folded) or self.gap_before(index + 1) != " ":
             return False
         word = self.folded[index + 1]
         if word != "i" and not self.written(index + 1).islower():
@@ -84,12 +91,12 @@ class Words:
 
     def are_one_name(self, first: int, ordinary: Container[str]) -> bool:
         """Whether a word and the next are written as one name: A. Lee, ann lee or mark.low."""
-        gap, one, other = self._gap_before(first + 1), self.written(first), self.written(first + 1)
+        gap, one, other = self.gap_before(first + 1), self.written(first), self.written(first + 1)
         if not _BETWEEN_NAMES.fullmatch(gap) or (len(gap) > 1 and gap[0] == "." and len(one) > 1):
             return False
         if gap in (".", "_") or not (one.islower() or other.islower()):
             return True
         return one.islower() and other.islower() and self.folded[first + 1] not in ordinary
 
-    def _gap_before(self, index: int) -> str:
+    def gap_before(self, index: int) -> str:
         return self.text[self.end(index - 1) : self.start(index)]

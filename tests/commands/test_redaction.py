@@ -10,6 +10,7 @@ import pytest
 import span_ner
 from span_ner.bulk.output import ResumableOutput
 from span_ner.commands.main import main
+from span_ner.processing.decoding import ScoredSpan
 from tests.paths import ROOT
 
 CASES = ROOT / "fixtures" / "cases" / "redaction"
@@ -45,6 +46,26 @@ def test_a_lower_threshold_hides_more(tagger):
         assert len(tagger.redact(text, threshold).entities) == len(stretches)
     assert all(a <= b for a, b in zip(hidden, hidden[1:], strict=False)) and hidden[0] < hidden[-1]
     assert tagger.redact(f"{BANK} a@b.org", labels=["ORG", "EMAIL"]).text.endswith(" [EMAIL]")
+
+
+def test_a_text_with_no_capitals_is_read_again_for_people(tagger):
+    class CapitalsBackend:
+        labels = ["PER", "GPE"]
+
+        def __getattr__(self, name):
+            return getattr(tagger.backend, name)
+
+        def score(self, passages, threshold):
+            labels = {"Kleist": "PER", "Oslo": "GPE"}
+            words = (enumerate(passage.words, passage.start) for passage in passages)
+            return [
+                [ScoredSpan(n, n + 1, labels[word], 0.9, 1) for n, word in each if word in labels]
+                for each in words
+            ]
+
+    texts = ["kleist is in oslo", "Ask kleist in Oslo", "ask kleist"]
+    redacted = span_ner.Tagger(CapitalsBackend()).pipe_redacted(texts)
+    assert [d.text for d in redacted] == ["[PER] is in oslo", "Ask kleist in [GPE]", "ask [PER]"]
 
 
 def test_text_that_the_given_words_leave_out_is_read_too(tagger):

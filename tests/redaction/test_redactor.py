@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from span_ner import Document, Entity, Redactor, UserError, redact
 from span_ner.formats.standard.record import to_record
 from span_ner.redaction.fields import names_in_id
+from span_ner.redaction.lexicon import recased
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
@@ -95,6 +96,25 @@ def test_other_mentions_of_any_entity_go_too(text, name, expected):
     assert redact(marked(text, X=name)).text == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ask Dr Pilar del Castillo-Iza de nuevo", "Ask Dr [PER] de nuevo"),
+        ("Yesterday Castillo, Lee and I left", "Yesterday [PER], Lee and I left"),
+        ("Notes\nCastillo\tWard", "Notes\n[PER]\tWard"),
+    ],
+)
+def test_a_models_span_grows_to_the_whole_name(text, expected):
+    start = text.index("Castillo")
+    found = [Entity(start, start + len("Castillo"), "PER", score=0.2)]
+    assert Redactor().redact(Document(text), [found]).text == expected
+
+
+def test_only_a_text_with_no_capitals_gets_some():
+    assert recased("I think it's eva kleist's ßx") == "I think it's Eva Kleist's ßx"
+    assert recased("Ask eva") is recased("ask me") is recased("北京") is None
+
+
 def test_a_number_follows_a_name_through_its_document():
     text = "Ann Lee met Tom Lee in Oslo. Tom, @annlee, A. Lee and Lee left Oslo: a@b.org, A@b.org"
     document = marked(text, "Ann Lee", "Tom Lee", LOC="Oslo", extra={"to": "Tom Lee"})
@@ -178,6 +198,7 @@ WORDS = [
     "young",
     "the",
     "Dr",
+    "del",
     "A",
     "5550100",
     "4111",
