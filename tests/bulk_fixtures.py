@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from span_ner.tagger import Tagger
 from tests.paths import TINY_CORPUS
 
 # A plugin that kills its own process, once, when the model meets a record marked "fatal".
@@ -37,6 +38,7 @@ def write_corpus(path, count=40):
 def workplace(tmp_path, monkeypatch):
     """The current folder, with corpus.jsonl and the package `killer`."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Tagger, "pipe", Tagger.pipe)  # put back, if this process loads the killer
     write_corpus(tmp_path / "corpus.jsonl")
     (tmp_path / "killer.py").write_text(KILLER)
     return tmp_path
