@@ -72,6 +72,14 @@ def test_python_loads_an_exported_model(run):
     assert int(run("python", "-c", code, MODEL, TEXT).stdout) == ENTITIES[0][1]
 
 
+def test_an_exported_token_classifier_runs(run):
+    folder = ROOT / "fixtures/stored/version_1_classifier"
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    record = json.dumps({"text": expected["text"]})
+    found = run("allennlp", "predict", folder / "exported_int8", "-", stdin=record).stdout
+    assert entities(json.loads(found)) == [e[:3] for e in expected["entities"]["exported_int8"]]
+
+
 def test_predict_tag_convert_and_score(run, tmp_path):
     record = json.dumps({"text": TEXT})
     assert (
