@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from span_ner.document import Document
 from span_ner.errors import UserError
 from span_ner.export.check_texts import check_documents
+from span_ner.predictors.classifier_backend import ClassifierBackend
 from span_ner.processing.batching import group_by_size
 from span_ner.scoring import score_documents
 from span_ner.tagger import Backend, Tagger
@@ -14,6 +15,7 @@ from span_ner.tagger import Backend, Tagger
 logger = logging.getLogger(__name__)
 
 MAX_SCORE_GAP = 1e-3
+LEAST_TAGGED_SCORE = 1e-4
 MAX_TIES = 1e-3  # the share of spans that rounding may tip over a threshold or to another label
 # Agreement is the F1 of the export's entities against the archive's.
 WORKING_AGREEMENT, GOOD_AGREEMENT = 0.5, 0.9
@@ -53,18 +55,20 @@ class Comparison:
 class Check:
     """Compares exports with the archive, on built-in texts and on the user's `documents`."""
 
-    def __init__(
-        self, archive: Backend, documents: Sequence[Document] = (), original: str = "archive"
-    ) -> None:
-        self.archive, self.original = archive, original
+    def __init__(self, archive: Backend, documents: Sequence[Document] = ()) -> None:
+        self.archive = archive
+        is_classifier = isinstance(archive, ClassifierBackend)
+        self.original = "classifier" if is_classifier else "archive"
+        # At 0 an archive gives each span once, but a classifier gives it for each of its labels.
+        self.lowest_threshold = LEAST_TAGGED_SCORE if is_classifier else 0.0
         self.has_own_data = bool(documents)
         self.documents = list(documents) or check_documents()
         self.expected = list(Tagger(archive).pipe(self.documents))
 
     def exact(self, export: Backend) -> Comparison:
-        """Require an fp32 export to give the same scores. A threshold of 0 shows every span's."""
+        """Require an fp32 export to give the same scores, for unlikely spans too."""
         built_in = check_documents()
-        for threshold in (0.0, None):
+        for threshold in (self.lowest_threshold, None):
             wanted, found = (_spans(b, built_in, threshold) for b in (self.archive, export))
             _require_same(wanted, found, built_in, self.original)
         predicted = list(Tagger(export).pipe(self.documents))

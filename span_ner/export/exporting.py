@@ -39,7 +39,6 @@ def export_model(
     """Export an archive, a run folder or a token classifier, and compare it on `documents`."""
     check_destination(folder, force)
     archive = load_backend(model, "cpu", include_package, overrides, weights_file)
-    original = "classifier" if isinstance(archive, ClassifierBackend) else "archive"
     try:
         logger.info("Tracing the model")
         contents: Contents | ClassifierContents
@@ -49,8 +48,8 @@ def export_model(
             assert isinstance(archive, TorchBackend)
             check_exportable(archive.model, archive.reader, int8)
             contents = Contents(archive, _metric_configs(model, overrides))
-        logger.info(f"Checking the export against the {original}")
-        check = Check(archive, documents, original)
+        logger.info("Checking the export")
+        check = Check(archive, documents)
         with drafting(folder, force) as draft:
             contents.write(draft)
             comparison = check.exact(OnnxBackend(draft, "cpu"))

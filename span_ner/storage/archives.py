@@ -13,6 +13,7 @@ from span_ner.common.scratch import scratch_folder
 from span_ner.errors import ForeignModelError, UserError
 from span_ner.formats.files.archives import unpack
 from span_ner.storage.assets import asset_path, earlier_folders, format_version
+from span_ner.storage.classifiers import is_transformers_model, shown_name
 from span_ner.storage.stock_transformers import (
     PACKED_KEYS,
     asset_name,
@@ -63,6 +64,11 @@ def _checked(folder: Path, is_proposer: bool = False) -> Path:
         config = json.loads((folder / "config.json").read_bytes())
     except (ValueError, RecursionError) as error:
         raise UserError(f"The model is damaged: its config.json is not JSON ({error}).") from error
+    if is_transformers_model(folder):
+        raise UserError(
+            f"{shown_name(folder)} is a transformers model, and not a run of span_ner. To learn "
+            "from it, name it as the teacher, or as the encoder."
+        )
     if not isinstance(config, dict) or not isinstance(config.get("model"), dict | str):
         raise UserError("It is not a model: its config.json describes none.")
     if not (folder / "assets").exists() and '"span_ner"' not in json.dumps(config):

@@ -16,15 +16,6 @@ TEXT = "The Bank of China opened. Its staff left for Lisbon."
 NAMES = ["The Bank of China", "Its", "Lisbon"]
 
 
-@pytest.fixture(autouse=True)
-def short_check(monkeypatch):
-    """The built-in texts take most of the time, and the tiny corpus judges int8."""
-    from span_ner.export import check
-
-    documents = sorted(check.check_documents(), key=lambda document: len(document.text))
-    monkeypatch.setattr(check, "check_documents", lambda: documents[:-2])
-
-
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_passes_the_checks_in_fp32_and_int8(classifier, family, tmp_path):
     flags = ["--int8", f"--check-data={TINY_CORPUS}"]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+import span_ner
 from span_ner.formats.standard.record import to_record
 from span_ner.tagger import Tagger
 
@@ -204,3 +205,9 @@ def test_redact_hides_what_python_does_and_passes_on_only_what_is_named(serve, c
     assert client.post(url, json=record, params={"labels": "NOSE"}).status_code == 422
     refusal = client.post(url, json=["Priya"])
     assert refusal.status_code == 422 and "Priya" not in refusal.text
+
+
+def test_a_token_classifier_is_served(serve, classifier):
+    tagger, text = span_ner.load(classifier()), "A pilot flew to Kenya."
+    answer = httpx.post(f"{serve(tagger)}/predict", json={"text": text}, trust_env=False).json()
+    assert [entity["text"] for entity in answer["entities"]] == ["A pilot", "Kenya"]

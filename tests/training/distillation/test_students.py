@@ -12,9 +12,10 @@ from span_ner.formats import read_documents
 from span_ner.modules.embedders.int8_layers import has_int8_instructions
 from span_ner.training.configs import load_config
 from span_ner.training.distillation import unlabelled
+from span_ner.training.distillation.loader import TaughtLoader
 from span_ner.training.distillation.teacher import Teacher
 from tests.conftest import BY_HEART
-from tests.paths import SAMPLE, TINY_CORPUS
+from tests.paths import CONFIGS, SAMPLE, TINY_CORPUS
 
 NO_GOLD = {"train_data": "null", "dev_data": "null", "test_data": "null"}
 
@@ -56,17 +57,21 @@ def test_a_token_classifier_and_text_are_all_that_the_recipe_needs(
     assert found()[0] == {(d.id, *e.key) for d in taught for e in d.entities} != set()
 
 
-@pytest.mark.parametrize("splits", [[], ["dev"], ["train"], ["train", "dev"]])
-def test_the_recipe_takes_the_splits_that_the_data_folder_has(splits, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("corpus", "files", "splits"),
+    [
+        ("custom", ["dev"], ["dev"]),
+        ("custom", ["train"], ["train"]),
+        ("genia", [], ["train", "dev"]),
+    ],
+)
+def test_the_recipe_takes_the_splits_that_there_are(corpus, files, splits, tmp_path, monkeypatch):
     monkeypatch.setenv("SPAN_NER_DATA", str(tmp_path))
-    for split in splits:
-        (tmp_path / f"{split}.conll").touch()
-    recipe = "training_config/distilled.jsonnet"
-    config = load_config(recipe, settings=["teacher=a"])
+    for name in files:
+        (tmp_path / f"{name}.conll").touch()
+    config = load_config(CONFIGS / "distilled.jsonnet", settings=["teacher=a", f"corpus={corpus}"])
     paths = [config["train_data_path"], config["validation_data_path"]]
-    assert list(filter(None, paths)) == [f"corpus:custom/{split}" for split in splits]
-    named = load_config(recipe, settings=["teacher=a", "corpus=genia"])
-    assert named["train_data_path"] == "corpus:genia/train"
+    assert list(filter(None, paths)) == [f"corpus:{corpus}/{split}" for split in splits]
 
 
 def test_a_shallower_student_starts_from_a_deeper_ones_lower_layers(train, trained, tmp_path):
@@ -136,6 +141,21 @@ def test_dev_and_test_text_is_kept_out(train, trained, write, records, capfd):
 def test_a_wrong_field_is_explained(train, settings, message, capfd):
     assert train(learn=False, **settings) == 1
     assert message in capfd.readouterr().err
+
+
+def test_a_token_classifier_cannot_be_continued_from(train, classifier, capfd):
+    assert train(learn=False, continue_from=classifier()) == 1
+    assert "name it as the teacher" in capfd.readouterr().err
+
+
+def test_a_small_text_is_repeated_only_where_there_is_no_gold(train, trained, write, monkeypatch):
+    steps, length = [], TaughtLoader.__len__
+    monkeypatch.setattr(TaughtLoader, "__len__", lambda own: steps.append(length(own)) or steps[-1])
+    data = {"teacher": trained(), "unlabelled_data": write("texts.jsonl", [{"text": "Kenya won."}])}
+    assert train(learn=False, min_epoch_steps=7, **data) == 0
+    assert steps[-1] == 7 + 1
+    assert train("cpu/biaffine_genia.jsonnet", "-f", min_epoch_steps=5, **data, **NO_GOLD) == 0
+    assert steps[-1] == 5
 
 
 def test_the_recipe_asks_for_a_teacher():
