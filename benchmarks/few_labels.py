@@ -46,18 +46,20 @@ def noisebench(name: str) -> list[Document]:
     return read(data_folder() / "noisebench" / f"{name}.conll.gz")
 
 
-def narrow_sets(split: str) -> dict[str, tuple[list[Document], list[Document]]]:
-    """A new label -> 50 texts that mark it, and held-out ones. Chia's have one stray PER too."""
+def narrow_sets(split: str) -> dict[str, tuple[str, list[Document], list[Document]]]:
+    """A name -> a new label, a few texts that mark only it, and held-out ones."""
     music = data_folder() / "crossner" / "music"
     bands = (sentences(read(music / f"{name}.conll.gz")) for name in ("train", split))
     train, held_out = (marking(part, ["band"]) for part in bands)
     trials = find_source(str(data_folder() / "chia"), None, {"skip_bad": True}).read()
     drugs = [d for d in marking(shuffled(list(trials)), ["Drug"]) if d.entities]
     stray = Document("Ask Anna Berg.", [Entity(4, 13, "PER")])
+    news = marking(shuffled(sentences(read("corpus:conll2003/train")))[:100], [])
     return {
-        "PRODUCT": (read(PRODUCTS), held_out_products()),
-        "band": (shuffled(train)[:50], held_out),
-        "Drug": ([*drugs[:50], stray], drugs[50:150] if split == "dev" else drugs[150:250]),
+        "product": ("PRODUCT", read(PRODUCTS), held_out_products()),
+        "band": ("band", shuffled(train)[:50], held_out),
+        "drug": ("Drug", [*drugs[:50], stray], drugs[50:150] if split == "dev" else drugs[150:250]),
+        "product_and_news": ("PRODUCT", read(PRODUCTS) + news, held_out_products()),
     }
 
 
@@ -66,10 +68,10 @@ def old_labels_drop(work: Workspace) -> Figures:
     earlier, news = work.train("conll", RECIPE), f"corpus:conll2003/{work.split}"
     before = f1_of(work.scores(earlier, news))
     figures, drops = {"old_labels_before": before}, []
-    for label, (train, held_out) in narrow_sets(work.split).items():
+    for name, (label, train, held_out) in narrow_sets(work.split).items():
         data = {"train_data": work.write(train), "dev_data": None}
         later = work.train(f"add_{label}", CUSTOM, **data, continue_from=earlier)
-        on_news, name = work.scores(later, news), label.lower()
+        on_news = work.scores(later, news)
         drops.append(before - f1_of(on_news, LABELS))
         figures |= {
             f"{name}_old_labels_f1": f1_of(on_news, LABELS),
