@@ -56,7 +56,11 @@ def splits(corpus: str, words: int) -> dict[str, list[Document]]:
             documents[3 * tenth :],
         )
     else:
-        train, dev, test = (read(f"corpus:{corpus}/{split}") for split in ("train", "dev", "test"))
+        folder = data_folder() / corpus
+        train, dev, test = (
+            read(next(folder.glob(f"{split}.*"), f"corpus:{corpus}/{split}"))
+            for split in ("train", "dev", "test")
+        )
     if corpus in ("wnut17", "germeval2014"):  # a file is one document of unrelated sentences
         train, dev, test = map(sentences, (train, dev, test))
     train, dev = (generator.sample(part, len(part)) for part in (train, dev))
