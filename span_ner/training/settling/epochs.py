@@ -15,8 +15,8 @@ def settle_epochs(config: Config, data: TrainingData) -> None:
     if trainer.get("num_epochs") != "auto":
         return
     listed = section(config, "choices")
-    own = (each for each in listed.get("encoders", ()) if each["name"] == encoder_name(config))
-    choices = next(own, {}).get("epochs") or listed.get("epochs")
+    own = {each["name"]: each.get("epochs") for each in listed.get("encoders", ())}
+    choices = own.get(encoder_name(config)) or listed.get("epochs")
     if not choices:
         raise UserError("Only the custom recipes choose their epochs. Give a number for auto.")
     pattern = word_pattern(NEWEST_WORD_RULES, False)
