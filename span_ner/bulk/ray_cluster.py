@@ -3,8 +3,9 @@
 import importlib.util
 import logging
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
 from unittest import mock
 
@@ -38,6 +39,7 @@ def connected(address: str | None, local_cpus: int | None = None) -> Iterator[No
     with ExitStack() as stack:
         variables = _NO_STATISTICS | (_LOOPBACK if on_loopback else {})
         stack.enter_context(mock.patch.dict(os.environ, variables))
+        stack.enter_context(redirect_stdout(sys.stderr))  # where Ray prints its own troubles
         import ray
 
         if not ray.is_initialized():
