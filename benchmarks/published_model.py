@@ -147,7 +147,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--data", default="corpus:conll2003/test", help="for F1 and speed")
     add("--tuning-data", default="corpus:conll2003/dev", help="for the pipeline's batch size")
     add("--texts", default=data_folder() / "reuters21578", help="the student's raw text")
-    add("--articles", type=int, nargs=3, default=[2800, 150, 300], metavar=("TRAIN", "DEV", "TEST"))
+    add("--articles", type=int, nargs=3, default=[4800, 150, 300], metavar=("TRAIN", "DEV", "TEST"))
     add("--set", action="append", default=[], metavar="FIELD=VALUE", help="for the student")
     add("--threads", type=int, default=os.cpu_count(), help="for every system that is timed")
     add("--clock", choices=["wall", "cpu"], default="wall", help="cpu, with one thread, if busy")
