@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from span_ner.commands.config_arguments import add_mixin_arguments, read_config
+from span_ner.common.allocator import keep_freed_memory
 from span_ner.errors import UserError
 
 
@@ -37,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps(config, indent=2))
         return
     folder = Path(args.serialization_dir or Path("runs", Path(args.config).stem))
+    keep_freed_memory()
     try:
         train(
             config,
