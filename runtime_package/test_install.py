@@ -58,7 +58,8 @@ def test_its_version_and_bounds_are_those_of_span_ner():
     def declared(setup):
         nodes = ast.walk(ast.parse(setup.read_text("utf-8")))
         strings = [str(node.value) for node in nodes if isinstance(node, ast.Constant)]
-        return {text for text in strings if re.fullmatch(r"\S+>=\d\S*|\d+\.\d+\.\d+", text)}
+        bounds = (text for text in strings if re.fullmatch(r"\S+>=\d\S*|\d+\.\d+\.\d+", text))
+        return {re.sub(r"\[\w+\]", "", text) for text in bounds}  # extras may differ
 
     ours = declared(ROOT / "runtime_package/setup.py")
     assert len(ours) > 10

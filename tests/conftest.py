@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import sys
 from functools import cache
 
@@ -62,6 +63,16 @@ def registered_parts():
     """Wherever a test file imports AllenNLP, so that no test relies on another to register them."""
     if "allennlp" in sys.modules:
         import span_ner.plugin  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """So that what a tiny model learns does not depend on the tests that ran before."""
+    random.seed(0)
+    if "numpy" in sys.modules:
+        sys.modules["numpy"].random.seed(0)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(0)
 
 
 @pytest.fixture(scope="session")
