@@ -1,19 +1,19 @@
 """`cpu/custom` with no option, against a transformers token classifier, on six corpora.
 
     OMP_NUM_THREADS=1 python benchmarks/default_recipe.py
-    python benchmarks/default_recipe.py --only klue --split dev --set epochs=5 --no-baseline
+    python benchmarks/default_recipe.py --only klue --split tuning --set epochs=5 --no-baseline
 
 Each system trains on about 30,000 words, and chooses its epoch on 5,000 others. The classifier
-gets at least the CPU time that the recipe took. The data folder (SPAN_NER_DATA) holds a folder for
-each corpus. Runs and figures are kept in --work, so the same command goes on after a stop. Figures
-of the default settings on test data are written to benchmarks/results.json.
+gets at least the CPU time that the recipe took. Compare settings with `--split tuning`, which is up
+to 15,000 words of dev data. The data folder (SPAN_NER_DATA) holds a folder for each corpus. Runs
+and figures are kept in --work, so the same command goes on after a stop. Figures of the default
+settings on test data are written to benchmarks/results.json.
 """
 
 import argparse
 import json
 import random
 import time
-from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -38,7 +38,8 @@ CORPORA = {
     "germeval2014": (MULTILINGUAL, None),
     "klue": (MULTILINGUAL, None),
 }
-TRAIN_WORDS, DEV_WORDS = 30_000, 5_000
+TRAIN_WORDS, DEV_WORDS, TUNING_WORDS = 30_000, 5_000, 15_000
+CLASSIFIER_MINUTES = 10  # it gets so many even where the recipe is quicker
 
 Figures = dict[str, Any]
 
@@ -67,6 +68,7 @@ def splits(corpus: str, words: int) -> dict[str, list[Document]]:
     return {
         "train": first_words(train, words) or train[:1],
         "dev": first_words(dev, words * DEV_WORDS // TRAIN_WORDS) or dev[:1],
+        "tuning": first_words(dev, TUNING_WORDS),
         "test": test,
     }
 
@@ -86,24 +88,21 @@ def recipe_figures(work: Workspace, corpus: str, files: dict[str, Path], **field
     }
 
 
-def classifier_figures(encoder: str, files: dict[str, Path], split: str, minutes: float) -> Figures:
-    began = time.process_time()
-    classifier = TokenClassifier(encoder, read(files["train"]))
-    epochs = classifier.fit(read(files["dev"]), 60 * minutes)
-    taken = (time.process_time() - began) / 60
-    f1 = classifier.f1(read(files[split]))
-    return {"f1": f1, "cpu_minutes": taken, "encoder": encoder, "epochs": epochs}
-
-
-def remembered(path: Path, measure: Callable[..., Figures], *arguments: Any) -> Figures:
-    """Measured again only if the arguments differ."""
-    key = json.dumps(arguments, default=str)
-    known = json.loads(path.read_bytes()) if path.exists() else {}
-    if key not in known:
-        known[key] = measure(*arguments)
-        with atomic_write(path) as file:
-            json.dump(known, file, indent=2)
-    return known[key]
+def classifier_figures(
+    work: Workspace, encoder: str, files: dict[str, Path], least_minutes: float
+) -> Figures:
+    """A classifier that has had as much time on the same data is not trained again."""
+    kept = work.folder / f"{Path(encoder).name}-{files['train'].stem}.json"
+    if not kept.exists() or json.loads(kept.read_bytes())["cpu_minutes"] < least_minutes:
+        began = time.process_time()
+        classifier = TokenClassifier(encoder, read(files["train"]))
+        epochs = classifier.fit(read(files["dev"]), 60 * max(least_minutes, CLASSIFIER_MINUTES))
+        minutes = (time.process_time() - began) / 60
+        f1 = {split: classifier.f1(read(files[split])) for split in ("tuning", "test")}
+        with atomic_write(kept) as file:
+            json.dump({"f1": f1, "cpu_minutes": minutes, "epochs": epochs}, file)
+    figures = json.loads(kept.read_bytes())
+    return {**figures, "f1": figures["f1"][work.split], "encoder": encoder}
 
 
 def publish(corpus: str, figures: dict[str, Figures], path: Path) -> None:
@@ -121,7 +120,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--only", nargs="+", choices=CORPORA, default=list(CORPORA))
-    parser.add_argument("--split", choices=["dev", "test"], default="test", help="tune on dev")
+    parser.add_argument("--split", choices=["tuning", "test"], default="test")
     parser.add_argument("--words", type=int, default=TRAIN_WORDS, help="of training data")
     parser.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE")
     parser.add_argument("--baseline-encoder", help="in place of BERT-base")
@@ -138,8 +137,7 @@ def main() -> None:
         figures = {"span_ner": (ours := recipe_figures(work, corpus, files, **fields))}
         if not args.no_baseline:
             encoder = args.baseline_encoder or CORPORA[corpus][0]
-            arguments = encoder, files, args.split, ours["cpu_minutes"]
-            theirs = remembered(args.work / "classifiers.json", classifier_figures, *arguments)
+            theirs = classifier_figures(work, encoder, files, ours["cpu_minutes"])
             figures["token_classifier"] = theirs
             leads.append(ours["f1"] - theirs["f1"])
             if is_default and args.split == "test":

@@ -34,7 +34,6 @@ PRODUCTS = Path(__file__).parents[1] / "fixtures/cases/training/products.jsonl"
 LABELS = ["PER", "ORG", "LOC", "MISC"]
 NOISES = ["crowd", "distant", "llm"]
 DOMAINS = ["ai", "literature", "music", "politics", "science"]
-NOISY_THRESHOLD = 0.3
 SEEDS = [1, 2, 3]
 
 
@@ -115,8 +114,7 @@ def noise_gain(work: Workspace) -> Figures:
         second = work.train(f"{name}_second", RECIPE, "noisy_labels", **data, teacher=first)
         f1[f"{name}_plain_f1"] = work.conll_f1(plain)
         f1[f"{name}_taught_f1"] = work.conll_f1(second)
-        f1[f"{name}_lowered_f1"] = work.conll_f1(second, NOISY_THRESHOLD)
-        gains.append(f1[f"{name}_lowered_f1"] - f1[f"{name}_plain_f1"])
+        gains.append(f1[f"{name}_taught_f1"] - f1[f"{name}_plain_f1"])
     return {"noise_gain": fmean(gains), **f1}
 
 

@@ -11,7 +11,7 @@
   pooling:: 'first_last',
   smoothing:: 0.1,
 
-  epoch_choices:: [[0, 20], [300000, 10], [1000000, 5]],
+  epoch_choices:: [[0, 20], [400000, 10], [1300000, 5]],
   min_epoch_steps:: 25,
   batch_pieces:: 1536,
   gpu_batch_pieces:: if self.batch_pieces == 1536 then 4096,  // a size of your own is kept

@@ -27,7 +27,7 @@ from span_ner.processing.segmentation import sentences_of
 from span_ner.processing.words import NEWEST_WORD_RULES
 from span_ner.scoring import score_documents
 
-LEAST_EPOCHS, BATCH_SENTENCES, LEARNING_RATE, WARMUP = 5, 16, 5e-5, 0.1
+LEAST_EPOCHS, BATCH_SENTENCES, LEARNING_RATE, WARMUP = 4, 16, 5e-5, 0.1
 MAX_PIECES = 256  # a longer sentence is cut into several inputs
 INSIDE_WORDS = 0.05  # if more of the entities have an edge inside a word, pieces are tagged
 TIMED_STEPS = 10
@@ -80,7 +80,7 @@ class TokenClassifier:
         inputs = sorted(self._inputs(documents), key=lambda each: len(each.ids))
         self.model.eval()
         for batch in chunked(inputs, BATCH_SENTENCES):
-            with torch.inference_mode():
+            with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=self.bf16):
                 best = self.model(**self._padded(batch)).logits.argmax(dim=-1).tolist()
             for each, row in zip(batch, best, strict=True):
                 tags = [self.tags[row[piece]] for piece, _, _ in each.units]

@@ -50,17 +50,17 @@ class Workspace:
             _allennlp(*command, "--output-file", path)
         return path
 
-    def scores(self, run: Path, data: str | Path, threshold: float | None = None) -> Scores:
-        kept = run / f"scores-{_digest(data)}{threshold or ''}.json"
+    def scores(self, run: Path, data: str | Path) -> Scores:
+        kept = run / f"scores-{_digest(data)}.json"
         if not kept.exists():
             gold = read(data)
-            labels = score_documents(gold, list(span_ner.load(run).pipe(gold, threshold))).labels
+            labels = score_documents(gold, list(span_ner.load(run).pipe(gold))).labels
             with atomic_write(kept) as file:
                 json.dump({n: [c.correct, c.predicted, c.gold] for n, c in labels.items()}, file)
         return json.loads(kept.read_bytes())
 
-    def conll_f1(self, run: Path, threshold: float | None = None) -> float:
-        return f1_of(self.scores(run, f"corpus:conll2003/{self.split}", threshold))
+    def conll_f1(self, run: Path) -> float:
+        return f1_of(self.scores(run, f"corpus:conll2003/{self.split}"))
 
 
 def f1_of(scores: Scores, labels: Sequence[str] | None = None) -> float:

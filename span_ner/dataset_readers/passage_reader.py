@@ -49,6 +49,8 @@ class PassageReader(DatasetReader, PacksTransformers):
         trained with context can do without.
     marked_share: for partial annotation, the share of the true entities that it is taken to mark.
     incomplete_share: the same for a record with `"incomplete": true`, as a term list gives.
+    overmarked_labels: those that are marked too often, so that `marked_share` is 1 for them.
+        Training settles `auto` from its data; elsewhere that is none.
     held_out: data whose documents, and near copies of them, are left out. `auto` is the dev and
         the test data. It is for the training reader, beside a `validation_dataset_reader`.
     token_indexers: for the model's `word_embedder`.
@@ -85,6 +87,7 @@ class PassageReader(DatasetReader, PacksTransformers):
         incomplete_share: float = 0.5,
         held_out: Any = None,  # as `list[str] | str`, AllenNLP would take "auto" apart
         join_words: Any = False,
+        overmarked_labels: Any = None,
     ) -> None:
         super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
         self._set_distributed_info(None)
@@ -95,6 +98,10 @@ class PassageReader(DatasetReader, PacksTransformers):
             raise UserError(f"case_fraction is a share, from 0 to 1, not {case_fraction}.")
         if not (0 < marked_share <= 1 and 0 < incomplete_share <= 1):
             raise UserError("marked_share and incomplete_share must be above 0, and at most 1.")
+        if overmarked_labels in (None, "auto"):
+            overmarked_labels = []
+        if not isinstance(overmarked_labels, list):
+            raise UserError('overmarked_labels is auto, or a list such as ["MISC"].')
         folder = encoder_files(encoder, serialization_dir)
         window = min(encoder_window(folder), max(512, passage_pieces + 2 * margin + 2))
         settings = PassageSettings(
@@ -110,6 +117,7 @@ class PassageReader(DatasetReader, PacksTransformers):
         self.case_fraction = case_fraction
         self.marked_share = marked_share
         self.incomplete_share = incomplete_share
+        self.overmarked_labels = frozenset(overmarked_labels)
         self.token_indexers = token_indexers or {}
         self.format = format
         self.read_options = read_options or {}
@@ -150,10 +158,12 @@ class PassageReader(DatasetReader, PacksTransformers):
     def example(self, document: Document, reach: Reach) -> Example:
         units = self.builder.units(document)
         passages = self.builder.build(document, units, self.lone_fraction, self.case_fraction)
-        share = self.incomplete_share if document.is_incomplete else self.marked_share
-        return Example(
-            document, units, passages, supervise(document, units, passages, reach, share)
-        )
+        if document.is_incomplete:
+            golds = supervise(document, units, passages, reach, self.incomplete_share)
+        else:
+            marked = self.marked_share, self.overmarked_labels
+            golds = supervise(document, units, passages, reach, *marked)
+        return Example(document, units, passages, golds)
 
     def text_to_instance(self, passage: Passage, gold: Gold | None = None) -> Instance:  # type: ignore[override]
         fields: dict[str, Field] = {"passages": PassageField(passage)}

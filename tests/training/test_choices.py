@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from transformers import AutoModel
 
 import span_ner
 from span_ner.commands.main import main
@@ -132,12 +133,46 @@ def test_going_on_keeps_the_encoder_though_its_folder_is_gone(
 
 
 @pytest.mark.parametrize(("words", "epochs"), [(5, 9), (100, 4), (1_000, 2)])
-def test_the_epochs_follow_from_the_words(words, epochs, tiny_encoder, tmp_path):
+def test_the_epochs_follow_from_the_word_pieces(words, epochs, tiny_encoder, tmp_path):
     data = write(tmp_path / "train.jsonl", "The " * words)
     table = "epoch_choices=[[0, 9], [100, 4], [500, 2]]"
     assert settled(data, f"encoder={tiny_encoder()}", table)["trainer"]["num_epochs"] == epochs
     own = [{"name": str(tiny_encoder()), "learning_rate": 1, "epochs": [[0, 3]]}]
     assert settled(data, f"encoder_choices={json.dumps(own)}")["trainer"]["num_epochs"] == 3
+
+
+def test_words_of_many_pieces_count_as_more_data(tiny_encoder, tmp_path):
+    data = write(tmp_path / "train.jsonl", "Theteehehe " * 50)
+    table = "epoch_choices=[[0, 9], [100, 4]]"
+    assert settled(data, f"encoder={tiny_encoder()}", table)["trainer"]["num_epochs"] == 4
+
+
+def test_the_batch_size_is_the_chosen_encoder_s(tiny_encoder):
+    def size(*settings):
+        return settled(TINY_CORPUS, *settings)["data_loader"]["batch_sampler"]["batch_pieces"]
+
+    own = [{"name": str(tiny_encoder()), "learning_rate": 1, "batch_pieces": 99}]
+    assert size(f"encoder_choices={json.dumps(own)}") == 99
+    assert size(f"encoder_choices={json.dumps(own)}", "batch_pieces=50") == 50
+    assert size(f"encoder={tiny_encoder()}") == 640
+
+
+@pytest.mark.parametrize(("count", "changed"), [(1, {"1"}), (2, {"embeddings", "0", "1"})])
+def test_only_the_highest_layers_train(count, changed, tiny_encoder, tmp_path):
+    settings = [f"encoder={tiny_encoder()}", "epochs=1", "min_epoch_steps=3"]
+    assert train(tmp_path / "run", TINY_CORPUS, *settings, f"trained_layers={count}") == 0
+    embedder = span_ner.load(tmp_path / "run").backend.model.encoder.passage_embedder
+    before = AutoModel.from_pretrained(tiny_encoder()).state_dict()
+    after = embedder.transformer.state_dict()
+    names = [
+        name.removeprefix("encoder.layer.") for name in after if not after[name].equal(before[name])
+    ]
+    assert {name.split(".")[0] for name in names} == changed
+
+
+def test_training_no_layer_is_refused(tiny_encoder, tmp_path, capfd):
+    assert train(tmp_path / "run", TINY_CORPUS, f"encoder={tiny_encoder()}", "trained_layers=0")
+    assert "give 1 or more" in capfd.readouterr().err
 
 
 def test_a_span_with_two_labels_gets_both(tiny_encoder, tmp_path):

@@ -101,7 +101,9 @@ def test_the_custom_recipes_have_larger_batches_for_a_gpu_alone(recipe, monkeypa
 
     assert "gpu_batch_pieces" not in sampler("device=auto") or torch.cuda.is_available()
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert (found := sampler("device=auto"))["gpu_batch_pieces"] > 2 * found["batch_pieces"]
+    assert "gpu_batch_pieces" in sampler("device=auto")
+    found = sampler("device=auto", "encoder=named")
+    assert found["gpu_batch_pieces"] > 2 * found["batch_pieces"]
     assert "gpu_batch_pieces" not in sampler("device=cpu")
     assert "gpu_batch_pieces" not in sampler("device=auto", "batch_pieces=100")
 

@@ -3,14 +3,22 @@
 + (import '../templates/own_data.libsonnet')
 + (import '../templates/from_the_data.libsonnet')
 + {
-  local larger = { layers: 6, learning_rate: 1e-4, epochs: [[0, 5], [100000, 3]] },
-  // Their licences are Apache 2.0, Apache 2.0 and MIT.
+  local base = {
+    learning_rate: 8e-5,
+    batch_pieces: 384,
+    epochs: [[0, 5], [40000, 4], [60000, 3], [1000000, 2]],
+  },
+  // Their licences are MIT, Apache 2.0 and MIT.
   encoder_choices:: [
-    { name: 'sentence-transformers/all-MiniLM-L6-v2', learning_rate: 1.5e-4 },
-    larger { name: 'google-bert/bert-base-multilingual-cased', pieces: 0.9 },
-    larger { name: 'FacebookAI/xlm-roberta-base', pieces: 0.6 },
+    base { name: 'FacebookAI/roberta-base' },
+    base { name: 'google-bert/bert-base-multilingual-cased', pieces: 0.9 },
+    base { name: 'FacebookAI/xlm-roberta-base', pieces: 0.6 },
   ],
-  epoch_choices:: [[0, 5], [10000, 10], [100000, 5], [1000000, 3]],
+  // An encoder that you name is trained as the small one is.
+  trained_layers:: if self.chooses_encoder then 8,
+  word_shapes:: !self.chooses_encoder,
+  batch_pieces:: if self.chooses_encoder then 'auto' else super.batch_pieces,
+  epoch_choices:: [[0, 5], [13000, 10], [130000, 5], [1300000, 3]],
   min_epoch_steps:: 50,
-  gpu_batch_pieces:: if self.batch_pieces == 640 then 2560,  // a size of your own is kept
+  gpu_batch_pieces:: if std.member(['auto', 640], self.batch_pieces) then 2560,  // a size of your own is kept
 }

@@ -1,7 +1,8 @@
 // For annotations that miss entities or get them wrong. Train with it once, and then again with
 // that model as the teacher: see docs/few-labels.md.
 {
-  marked_share:: 0.7,
+  marked_share:: 0.5,
+  overmarked_labels:: 'auto',
   tune_threshold:: false,
   validation_metric:: '-loss',  // the likelihood of the noisy dev data, given that it misses some
 }

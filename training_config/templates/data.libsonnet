@@ -21,6 +21,7 @@ local settings = {
   annotated_labels:: null,  // the only labels that were looked for, in records that do not say
   marked_share:: 1,  // the share of the true entities that the data is taken to mark
   incomplete_share:: 0.5,  // the same for incomplete records, which a term list gives
+  overmarked_labels:: [],  // those that marked_share does not hold for, as they are marked too often; or 'auto'
 
   // Distillation
   teacher:: null,  // a trained model, or a list of them, whose probabilities are soft targets
@@ -53,7 +54,10 @@ local settings = {
 
 settings {
   fields+:: std.objectFieldsAll(settings),
-  without_effect+:: { [if !$.context then 'lone_fraction']: 'context is false' },
+  without_effect+:: {
+    [if !$.context then 'lone_fraction']: 'context is false',
+    [if $.marked_share == 1 then 'overmarked_labels']: 'marked_share is 1',
+  },
 
   train_data_path:
     if $.train_on_dev then helpers.as_list($.train_data) + helpers.as_list($.dev_data)
@@ -69,6 +73,7 @@ settings {
     read_options: $.read_options + helpers.without_nulls({ annotated_labels: $.annotated_labels }),
     marked_share: $.marked_share,
     incomplete_share: $.incomplete_share,
+    [if $.overmarked_labels != [] then 'overmarked_labels']: $.overmarked_labels,
 
     passage_pieces: if $.context then $.passage_pieces else 0,
     margin: if $.context then $.margin else 0,

@@ -10,6 +10,7 @@ local settings = {
   pooling:: 'first',  // or 'first_last': the pieces that stand for a word
   word_shapes:: false,  // tell a fine-tuned, uncased encoder each word's letter case
   train_piece_embeddings:: true,
+  trained_layers:: null,  // only so many of a fine-tuned encoder's layers train, the highest
   attention_dropout:: null,  // in place of a fine-tuned encoder's own
   name_dropout:: 0,  // the chance that training masks a piece of a word with a capital
   gradient_checkpointing:: false,
@@ -46,6 +47,7 @@ settings {
     type: 'fine_tuned',
     word_shapes: $.word_shapes,
     train_piece_embeddings: $.train_piece_embeddings,
+    [if $.trained_layers != null then 'trained_layers']: $.trained_layers,
     attention_dropout: $.attention_dropout,
     name_dropout: $.name_dropout,
     gradient_checkpointing: $.gradient_checkpointing,

@@ -3,10 +3,10 @@
 local helpers = import 'helpers.libsonnet';
 
 local settings = {
-  // Each is {name, layers, learning_rate, pieces}. The first is taken, and a later one replaces the
-  // one before if it cuts the text into at most the fraction `pieces` of that one's word pieces.
+  // Each is {name, layers, learning_rate, batch_pieces, pieces}. The first is taken, and a later one
+  // replaces it if it cuts the text into at most the fraction `pieces` of that one's word pieces.
   encoder_choices:: error 'List the encoders that `auto` chooses from.',
-  // Each is [training words, epochs]. The last whose words the data reaches is taken. An encoder
+  // Each is [word pieces, epochs]. The last that the training data reaches is taken. An encoder
   // above may have its own list, as `epochs`.
   epoch_choices:: error 'List the epochs that `auto` chooses from.',
 };
@@ -19,9 +19,9 @@ settings {
   sigmoid:: 'auto',
   join_words:: 'auto',
 
-  local chooses_encoder = helpers.variable('SPAN_NER_ENCODER', self.encoder) == 'auto',
-  encoder_layers:: if chooses_encoder then 'auto' else super.encoder_layers,
-  encoder_learning_rate:: if chooses_encoder then 'auto' else super.encoder_learning_rate,
+  chooses_encoder:: helpers.variable('SPAN_NER_ENCODER', self.encoder) == 'auto',
+  encoder_layers:: if self.chooses_encoder then 'auto' else super.encoder_layers,
+  encoder_learning_rate:: if self.chooses_encoder then 'auto' else super.encoder_learning_rate,
 
   choices: { encoders: $.encoder_choices, epochs: $.epoch_choices },
 }

@@ -15,7 +15,7 @@ from span_ner.dataset_readers.fields import PassageBatch
 from span_ner.errors import UserError
 from span_ner.modules.embedders.frozen_weights import FrozenWeights
 from span_ner.modules.embedders.int8_layers import ROUNDING, Int8Layers, can_use_int8
-from span_ner.modules.embedders.pretrained import load_transformer, mask_piece
+from span_ner.modules.embedders.pretrained import load_transformer, mask_piece, train_highest
 from span_ner.modules.embedders.vector_cache import VectorCache
 from span_ner.processing.pieces import NUM_SHAPES, SHAPES_WITH_CAPITALS
 
@@ -75,6 +75,8 @@ class FineTunedEmbedder(TransformerEmbedder):
     word_shapes: add an embedding of each word's letter case to the input; it starts at zero.
     train_piece_embeddings: half of a small encoder's weights are this table, and leaving it
         alone saves their update at every step.
+    trained_layers: only so many layers train, the highest, and not the embeddings under them.
+        Without word_shapes, a frozen layer costs a third of one that trains.
     attention_dropout: in place of the transformer's own. On a CPU it costs a sixth of a step.
     name_dropout: in training, the chance that a piece of a word with a capital is masked, so that
         the model learns to tell a name's label from its context.
@@ -91,6 +93,7 @@ class FineTunedEmbedder(TransformerEmbedder):
         attention_dropout: float | None = None,
         depth: int | None = None,
         name_dropout: float = 0.0,
+        trained_layers: int | None = None,
         load_pretrained: bool = True,
     ) -> None:
         super().__init__(
@@ -102,6 +105,8 @@ class FineTunedEmbedder(TransformerEmbedder):
         self.mask_id = mask_piece(model_name, serialization_dir) if name_dropout else 0
         table = self.transformer.get_input_embeddings()
         table.requires_grad_(train_piece_embeddings)
+        if trained_layers is not None:
+            train_highest(self.transformer, trained_layers)
         self.attention = self.transformer.config._attn_implementation
         self.shape_embedding = None
         if word_shapes:

@@ -95,6 +95,21 @@ def load_transformer(
     return transformer
 
 
+def train_highest(transformer: Any, count: int) -> None:
+    """Freeze all but the highest `count` layers. One with no more than that trains whole."""
+    from torch import nn
+
+    if count < 1:
+        raise UserError(f"trained_layers is {count}; give 1 or more, or set fine_tune=false.")
+    depth = transformer.config.num_hidden_layers
+    lists = (module for module in transformer.modules() if isinstance(module, nn.ModuleList))
+    layers = next((each for each in lists if len(each) == depth), ())  # none if they share weights
+    if count < len(layers):
+        transformer.requires_grad_(False)
+        for layer in layers[-count:]:
+            layer.requires_grad_(True)
+
+
 def same_tokenizer(one_run: Path, other_run: Path) -> bool:
     one, other = (
         json.loads((run / "assets/encoder/tokenizer.json").read_bytes())["model"]

@@ -19,6 +19,7 @@ from span_ner.training.settling.training_data import TrainingData
 logger = logging.getLogger(__name__)
 
 SAMPLE_WORDS = 20_000
+BATCH_PIECES = 640  # for an encoder that is listed with no size of its own
 UNKNOWN_COST = 3  # the pieces that an unknown character counts as; about its bytes
 GOOD_COST = 1.3  # an English encoder's on English is from 1.1 to 1.3, and no other does better
 MOST_UNKNOWN, FEW_CHARACTERS = 0.2, 50  # an encoder is refused if more than both are unknown
@@ -83,6 +84,9 @@ def settle_encoder(config: Config, data: TrainingData) -> None:
     for _, options in section(config, "trainer", "optimizer").get("parameter_groups") or ():
         if options.get("lr") == "auto" and choices:
             options["lr"] = choice.get("learning_rate", choices[0]["learning_rate"])
+    sampler = section(config, "data_loader", "batch_sampler")
+    if sampler.get("batch_pieces") == "auto":
+        sampler["batch_pieces"] = choice.get("batch_pieces", BATCH_PIECES)
     if data.archive:
         reuse_encoder_files(config, data.archive, None)
     if (name := embedder.get("model_name")) and not data.is_piped:
@@ -105,6 +109,12 @@ def choose_encoder(choices: Sequence[Config], words: list[str]) -> Config:
         + "".join(f"\n  {name}: {fit}" for name, fit in fits.items())
     )
     return chosen
+
+
+def count_pieces(name: str, texts: Sequence[str]) -> int:
+    """Estimated from a sample of the words."""
+    fit = Fit.measure(name, sample_words(texts))
+    return sum(len(_WORD.findall(text)) for text in texts) * fit.pieces // max(1, fit.words)
 
 
 def sample_words(texts: Sequence[str]) -> list[str]:

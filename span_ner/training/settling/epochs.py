@@ -3,8 +3,8 @@
 import logging
 
 from span_ner.errors import UserError
-from span_ner.processing.words import NEWEST_WORD_RULES, word_pattern
-from span_ner.storage.stock_transformers import Config, encoder_name, section
+from span_ner.storage.stock_transformers import Config, encoder_name, passage_readers, section
+from span_ner.training.settling.encoder import count_pieces
 from span_ner.training.settling.training_data import TrainingData
 
 logger = logging.getLogger(__name__)
@@ -19,8 +19,8 @@ def settle_epochs(config: Config, data: TrainingData) -> None:
     choices = own.get(encoder_name(config)) or listed.get("epochs")
     if not choices:
         raise UserError("Only the custom recipes choose their epochs. Give a number for auto.")
-    pattern = word_pattern(NEWEST_WORD_RULES, False)
-    words = sum(len(pattern.findall(document.text)) for document in data.documents)
-    reached = [choice for choice in choices if choice[0] <= words]
+    name = passage_readers(config)[0]["encoder"]
+    pieces = count_pieces(name, [document.text for document in data.documents])
+    reached = [choice for choice in choices if choice[0] <= pieces]
     _, trainer["num_epochs"] = max(reached or [min(choices)])
-    logger.info(f"Training takes {trainer['num_epochs']} epochs, for about {words:,} words.")
+    logger.info(f"Training takes {trainer['num_epochs']} epochs, for about {pieces:,} word pieces.")
