@@ -1,4 +1,6 @@
 // Your own train, dev and test files in the data folder, on a laptop.
+local helpers = import '../templates/helpers.libsonnet';
+
 (import '../templates/cpu_biaffine.libsonnet')
 + (import '../templates/own_data.libsonnet')
 + (import '../templates/from_the_data.libsonnet')
@@ -14,10 +16,11 @@
     base { name: 'google-bert/bert-base-multilingual-cased', pieces: 0.9 },
     base { name: 'FacebookAI/xlm-roberta-base', pieces: 0.6 },
   ],
-  // An encoder that you name is trained as the small one is.
-  trained_layers:: if self.chooses_encoder then 8,
-  word_shapes:: !self.chooses_encoder,
-  batch_pieces:: if self.chooses_encoder then 'auto' else super.batch_pieces,
+  // An encoder that you name is trained as in templates/small_encoder.libsonnet.
+  local chooses = helpers.chooses_encoder(self),
+  trained_layers:: if chooses then 8,
+  word_shapes:: !chooses,
+  batch_pieces:: if chooses then 'auto' else super.batch_pieces,
   epoch_choices:: [[0, 5], [13000, 10], [130000, 5], [1300000, 3]],
   min_epoch_steps:: 50,
   gpu_batch_pieces:: if std.member(['auto', 640], self.batch_pieces) then 2560,  // a size of your own is kept

@@ -19,9 +19,8 @@ settings {
   sigmoid:: 'auto',
   join_words:: 'auto',
 
-  chooses_encoder:: helpers.variable('SPAN_NER_ENCODER', self.encoder) == 'auto',
-  encoder_layers:: if self.chooses_encoder then 'auto' else super.encoder_layers,
-  encoder_learning_rate:: if self.chooses_encoder then 'auto' else super.encoder_learning_rate,
+  encoder_layers:: if helpers.chooses_encoder(self) then 'auto' else super.encoder_layers,
+  encoder_learning_rate:: if helpers.chooses_encoder(self) then 'auto' else super.encoder_learning_rate,
 
   choices: { encoders: $.encoder_choices, epochs: $.epoch_choices },
 }
