@@ -48,9 +48,8 @@ class PassageReader(DatasetReader, PacksTransformers):
     lone_fraction: context dropout, the share of passages shown as lone sentences, so that a model
         trained with context can do without.
     marked_share: for partial annotation, the share of the true entities that it is taken to mark.
+        Training settles `auto` from its data; elsewhere that is 1.
     incomplete_share: the same for a record with `"incomplete": true`, as a term list gives.
-    overmarked_labels: those that are marked too often, so that `marked_share` is 1 for them.
-        Training settles `auto` from its data; elsewhere that is none.
     held_out: data whose documents, and near copies of them, are left out. `auto` is the dev and
         the test data. It is for the training reader, beside a `validation_dataset_reader`.
     token_indexers: for the model's `word_embedder`.
@@ -83,11 +82,10 @@ class PassageReader(DatasetReader, PacksTransformers):
         word_rules: int | None = None,
         piece_spans: Any = False,  # as `bool | str`, AllenNLP would read "auto" as true
         case_fraction: float = 0.0,
-        marked_share: float = 1.0,
+        marked_share: Any = 1.0,
         incomplete_share: float = 0.5,
         held_out: Any = None,  # as `list[str] | str`, AllenNLP would take "auto" apart
         join_words: Any = False,
-        overmarked_labels: Any = None,
     ) -> None:
         super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
         self._set_distributed_info(None)
@@ -96,12 +94,10 @@ class PassageReader(DatasetReader, PacksTransformers):
                 raise UserError(f"{name} is {value!r}; choose true, false or auto.")
         if not 0 <= case_fraction <= 1:
             raise UserError(f"case_fraction is a share, from 0 to 1, not {case_fraction}.")
-        if not (0 < marked_share <= 1 and 0 < incomplete_share <= 1):
+        marked_share = 1.0 if marked_share == "auto" else marked_share
+        shares = marked_share, incomplete_share
+        if not all(isinstance(share, int | float) and 0 < share <= 1 for share in shares):
             raise UserError("marked_share and incomplete_share must be above 0, and at most 1.")
-        if overmarked_labels in (None, "auto"):
-            overmarked_labels = []
-        if not isinstance(overmarked_labels, list):
-            raise UserError('overmarked_labels is auto, or a list such as ["MISC"].')
         folder = encoder_files(encoder, serialization_dir)
         window = min(encoder_window(folder), max(512, passage_pieces + 2 * margin + 2))
         settings = PassageSettings(
@@ -117,7 +113,6 @@ class PassageReader(DatasetReader, PacksTransformers):
         self.case_fraction = case_fraction
         self.marked_share = marked_share
         self.incomplete_share = incomplete_share
-        self.overmarked_labels = frozenset(overmarked_labels)
         self.token_indexers = token_indexers or {}
         self.format = format
         self.read_options = read_options or {}
@@ -158,12 +153,10 @@ class PassageReader(DatasetReader, PacksTransformers):
     def example(self, document: Document, reach: Reach) -> Example:
         units = self.builder.units(document)
         passages = self.builder.build(document, units, self.lone_fraction, self.case_fraction)
-        if document.is_incomplete:
-            golds = supervise(document, units, passages, reach, self.incomplete_share)
-        else:
-            marked = self.marked_share, self.overmarked_labels
-            golds = supervise(document, units, passages, reach, *marked)
-        return Example(document, units, passages, golds)
+        share = self.incomplete_share if document.is_incomplete else self.marked_share
+        return Example(
+            document, units, passages, supervise(document, units, passages, reach, share)
+        )
 
     def text_to_instance(self, passage: Passage, gold: Gold | None = None) -> Instance:  # type: ignore[override]
         fields: dict[str, Field] = {"passages": PassageField(passage)}

@@ -89,6 +89,8 @@ class PassageBuilder:
         self.settings = settings
         if settings.join_words:
             encoder.allow_long_chunks()
+        if settings.piece_spans and settings.word_rules >= 3:
+            encoder.split_korean_endings()
         room = settings.window - len(encoder.opening) - len(encoder.closing)
         self.margin = min(settings.margin, room // 3)
         self.room = room

@@ -1,6 +1,7 @@
 """Whether a corpus needs spans that start and end at word pieces."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 
 from span_ner.document import Document
@@ -11,7 +12,7 @@ MIN_GAIN = 0.005  # of all entities; fewer are not worth the larger grid of span
 
 
 def with_piece_spans(builder: PassageBuilder, piece_spans: bool = True) -> PassageBuilder:
-    return type(builder)(builder.encoder, replace(builder.settings, piece_spans=piece_spans))
+    return type(builder)(copy(builder.encoder), replace(builder.settings, piece_spans=piece_spans))
 
 
 def needs_piece_spans(builder: PassageBuilder, documents: Iterable[Document]) -> bool:

@@ -1,5 +1,6 @@
 """Words -> the word pieces that a transformer would get from running text."""
 
+import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import regex
 from tokenizers import Encoding, Tokenizer
+from tokenizers.models import WordPiece
 
 from span_ner.document import Offsets
 from span_ner.processing.words import WORD_BREAK
@@ -23,6 +25,7 @@ SHAPES_WITH_CAPITALS = (2, 3, 4)
 Chunk = tuple[str, ...]
 
 _SPACE = regex.compile(r"\s")
+_KOREAN_ENDING = regex.compile(r"##\p{Hangul}{2,}")
 _MARK = regex.compile(r"[\p{M}\p{Cf}]")
 
 
@@ -126,6 +129,19 @@ class PieceEncoder:
         """To WordPiece a word of over 100 characters is unknown. A Thai phrase may be longer."""
         if hasattr(self.tokenizer.model, "max_input_chars_per_word"):
             self.tokenizer.model.max_input_chars_per_word = MAX_CHARACTERS_PER_CHUNK
+
+    def split_korean_endings(self) -> None:
+        """Retire WordPiece's endings of several syllables. Many join a name to its particle."""
+        if not isinstance(self.tokenizer.model, WordPiece):
+            return
+        if endings := list(filter(_KOREAN_ENDING.fullmatch, self.tokenizer.get_vocab(False))):
+            stored = json.loads(self.tokenizer.to_str())
+            ids = stored["model"]["vocab"]
+            for piece in endings:
+                ids[" " + piece] = ids.pop(piece)  # no word has a space, and the ids keep no gap
+            self.tokenizer = Tokenizer.from_str(json.dumps(stored))
+            self.tokenizer.encode_special_tokens = True
+            self._remembered = {}
 
     def unbroken(self, word: str) -> str:
         """A word that is hyphenated across lines, as it would stand on one."""

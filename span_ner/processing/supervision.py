@@ -39,8 +39,7 @@ class Gold:
     `second_labels` is like `targets`, for the labels that a span has beside its first.
 
     A partial annotation covers only `annotated_labels` (None for all) less `unannotated_labels`,
-    and marks the fraction `marked_share` of their true entities, or all of them for
-    `overmarked_labels`. Teachers add `soft_targets`.
+    and marks the fraction `marked_share` of their true entities. Teachers add `soft_targets`.
     """
 
     targets: dict[int, dict[tuple[int, int], str]] = field(default_factory=dict)
@@ -49,7 +48,6 @@ class Gold:
     annotated_labels: frozenset[str] | None = None
     unannotated_labels: frozenset[str] = frozenset()
     marked_share: float = 1.0
-    overmarked_labels: frozenset[str] = frozenset()
     in_incomplete_record: bool = False
     soft_targets: SoftTargets | None = None
 
@@ -74,8 +72,7 @@ class Gold:
     def coverage(self, label: str) -> float:
         """How much of a true entity's probability the targets are expected to hold."""
         weight = self.teacher_weight(label)
-        share = 1.0 if label in self.overmarked_labels else self.marked_share
-        return weight + (1 - weight) * share * self.annotates(label)
+        return weight + (1 - weight) * self.marked_share * self.annotates(label)
 
     def judged(self, entities: Iterable[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
         """The entities that scoring counts: those that this annotation can judge."""
@@ -125,7 +122,6 @@ def supervise(
     passages: Sequence[Passage],
     reach: Reach,
     marked_share: float = 1.0,
-    overmarked_labels: frozenset[str] = frozenset(),
 ) -> list[Gold]:
     """A `Gold` for each passage. A document with no word has neither."""
     labels = document.annotated_labels
@@ -134,7 +130,6 @@ def supervise(
         Gold(
             annotated_labels=annotated,
             marked_share=marked_share,
-            overmarked_labels=overmarked_labels,
             in_incomplete_record=document.is_incomplete,
         )
         for _ in passages

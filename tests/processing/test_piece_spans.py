@@ -12,6 +12,7 @@ from span_ner.processing.pieces import PieceEncoder
 
 VOCABULARY = (
     "[UNK] [CLS] [SEP] . - a ann tom paris bonn based copenhagen cop ##en hagen ##based ##er"
+    " 정 ##부 ##는 ##부는"
 )
 
 
@@ -19,7 +20,7 @@ VOCABULARY = (
 def builder(tmp_path_factory):
     ids = {piece: index for index, piece in enumerate(VOCABULARY.split())}
     tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
-    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.normalizer = normalizers.BertNormalizer(strip_accents=False)
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
     file = tmp_path_factory.mktemp("tokenizer") / "tokenizer.json"
@@ -49,6 +50,23 @@ def shown(builder, document):
 )
 def test_what_the_encoder_is_shown(builder, text, fields, wanted):
     assert shown(builder(**fields), text) == wanted
+
+
+@pytest.mark.parametrize(
+    ("fields", "words", "pieces"),
+    [
+        ({"piece_spans": True, "word_rules": 3}, ["정", "부", "는"], "정 ##부 ##는"),
+        ({"piece_spans": True, "word_rules": 2}, ["정", "부는"], "정 ##부는"),
+        ({"piece_spans": False, "word_rules": 3}, ["정부는"], "정 ##부는"),
+    ],
+)
+def test_a_korean_name_can_end_before_its_particle(builder, fields, words, pieces, tmp_path):
+    own = builder(**fields)
+    own.encoder.tokenizer.save(str(tmp_path / "exported.json"))
+    exported = PassageBuilder(PieceEncoder(tmp_path / "exported.json"), own.settings)
+    for each in (own, exported):
+        assert each.build(Document("정부는"))[0].words == words
+        assert shown(each, "정부는") == pieces
 
 
 def test_given_sentences_get_a_stop_only_if_asked(builder):

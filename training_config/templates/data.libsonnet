@@ -19,13 +19,12 @@ local settings = {
 
   // Partial annotation
   annotated_labels:: null,  // the only labels that were looked for, in records that do not say
-  marked_share:: 1,  // the share of the true entities that the data is taken to mark
+  marked_share:: 1,  // the share of the true entities that the data is taken to mark; or 'auto'
   incomplete_share:: 0.5,  // the same for incomplete records, which a term list gives
-  overmarked_labels:: [],  // those that marked_share does not hold for, as they are marked too often; or 'auto'
 
   // Distillation
   teacher:: null,  // a trained model, or a list of them, whose probabilities are soft targets
-  teacher_weight:: if self.marked_share < 1 then 0.8 else 0.5,  // their part where there is gold too
+  teacher_weight:: if self.marked_share != 1 then 0.8 else 0.5,  // their part where there is gold too
   unlabelled_data:: null,  // raw text for them to label: a path, or a list
   unlabelled_options:: {},  // its read_options
 
@@ -54,10 +53,7 @@ local settings = {
 
 settings {
   fields+:: std.objectFieldsAll(settings),
-  without_effect+:: {
-    [if !$.context then 'lone_fraction']: 'context is false',
-    [if $.marked_share == 1 then 'overmarked_labels']: 'marked_share is 1',
-  },
+  without_effect+:: { [if !$.context then 'lone_fraction']: 'context is false' },
 
   train_data_path:
     if $.train_on_dev then helpers.as_list($.train_data) + helpers.as_list($.dev_data)
@@ -73,7 +69,6 @@ settings {
     read_options: $.read_options + helpers.without_nulls({ annotated_labels: $.annotated_labels }),
     marked_share: $.marked_share,
     incomplete_share: $.incomplete_share,
-    [if $.overmarked_labels != [] then 'overmarked_labels']: $.overmarked_labels,
 
     passage_pieces: if $.context then $.passage_pieces else 0,
     margin: if $.context then $.margin else 0,

@@ -20,7 +20,7 @@ from span_ner.training.settling.encoder import settle_encoder, take_embedder
 from span_ner.training.settling.epochs import settle_epochs
 from span_ner.training.settling.flatness import settle_flatness
 from span_ner.training.settling.kept_labels import settle_kept_labels, take_kept_labels
-from span_ner.training.settling.overmarked_labels import settle_overmarked_labels
+from span_ner.training.settling.marked_share import settle_marked_share
 from span_ner.training.settling.piece_spans import settle_join_words, settle_piece_spans
 from span_ner.training.settling.sigmoid import settle_sigmoid
 from span_ner.training.settling.training_data import TrainingData
@@ -30,7 +30,7 @@ _STEPS = (
     settle_encoder,
     settle_epochs,
     settle_kept_labels,
-    settle_overmarked_labels,
+    settle_marked_share,
     settle_sigmoid,
     settle_join_words,
     settle_piece_spans,

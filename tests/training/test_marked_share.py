@@ -1,4 +1,4 @@
-"""`noisy_labels` takes a label to be missing, unless the data puts it on what is no entity."""
+"""`noisy_labels` takes entities to be missing, unless the data marks what is no entity."""
 
 import json
 
@@ -10,17 +10,17 @@ from span_ner import Document, Entity, UserError
 from span_ner.formats.standard.record import to_record
 from span_ner.training.configs import load_config
 from span_ner.training.settling import settle
-from span_ner.training.settling.overmarked_labels import stray_shares
+from span_ner.training.settling.marked_share import stray_shares
 from tests.paths import CONFIGS
 
 
-def noisy_documents():
+def noisy_documents(has_spurious=True):
     """Half of the names are marked, and each of 24 ordinary words once in ten times."""
     documents = []
     for word in range(24):
         for repeat in range(10):
             name = [Entity(0, 9, "PER")] * (repeat % 2)
-            spurious = [Entity(14, 17, "MISC")] * (repeat == 0)
+            spurious = [Entity(14, 17, "MISC")] * (has_spurious and repeat == 0)
             documents.append(Document(f"Anna Berg saw w{word:02} on {repeat}.", name + spurious))
     return documents
 
@@ -28,9 +28,9 @@ def noisy_documents():
 @pytest.fixture
 def golds(tiny_encoder, tmp_path):
     path = tmp_path / "train.jsonl"
-    path.write_text("".join(json.dumps(to_record(each)) + "\n" for each in noisy_documents()))
 
-    def read(*settings):
+    def read(documents, *settings):
+        path.write_text("".join(json.dumps(to_record(each)) + "\n" for each in documents))
         settings = [f"train_data={path}", "dev_data=null", f"encoder={tiny_encoder()}", *settings]
         config = settle(load_config(CONFIGS / "cpu/custom.jsonnet", ["noisy_labels"], settings))
         for key in ("dataset_reader", "validation_dataset_reader"):
@@ -55,18 +55,14 @@ def test_a_word_inside_a_longer_entity_does_not_count_as_unmarked():
 
 
 @pytest.mark.parametrize(
-    ("settings", "coverage"),
-    [
-        ([], [0.5, 1]),
-        (["overmarked_labels=[]"], [0.5, 0.5]),
-        (['overmarked_labels=["PER"]'], [1, 0.5]),
-    ],
+    ("has_spurious", "settings", "share"),
+    [(False, [], 0.5), (True, [], 1), (True, ["marked_share=0.7"], 0.7)],
 )
-def test_only_the_other_labels_are_taken_to_be_missing(settings, coverage, golds):
-    found = [[gold.coverage("PER"), gold.coverage("MISC")] for gold in golds(*settings)]
-    assert found == [coverage, coverage]
+def test_data_that_marks_too_much_is_not_taken_to_miss_any(has_spurious, settings, share, golds):
+    found = golds(noisy_documents(has_spurious), *settings)
+    assert [gold.coverage("PER") for gold in found] == [share, share]
 
 
-def test_a_value_that_is_no_list_is_refused(golds):
-    with pytest.raises(UserError, match="overmarked_labels"):
-        list(golds("overmarked_labels=3"))
+def test_a_share_that_is_no_number_is_refused(golds):
+    with pytest.raises(UserError, match="marked_share"):
+        list(golds(noisy_documents(), "marked_share=half"))

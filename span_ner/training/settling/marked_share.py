@@ -1,4 +1,4 @@
-"""Settles `overmarked_labels: 'auto'`: the labels that noisy data puts on what is no entity.
+"""Settles `marked_share: 'auto'`: whether noisy data misses entities, or marks too much.
 
 An annotator who misses entities still marks a common name now and then. A spurious mark is more
 often stray: it is on a string that the data nearly always leaves unmarked.
@@ -16,6 +16,7 @@ from span_ner.training.settling.training_data import TrainingData
 
 logger = logging.getLogger(__name__)
 
+MISSING_SHARE = 0.5
 MAX_WORDS = 6  # a longer string is seldom repeated
 LEAST_REPEATS = 5  # a mark is judged if its string stands in so many other places
 STRAY_RATE = 0.15  # and is stray if less than this share of those are marked
@@ -26,19 +27,20 @@ _WORD = regex.compile(r"\w+|\S")
 Words = tuple[str, ...]
 
 
-def settle_overmarked_labels(config: Config, data: TrainingData) -> None:
-    readers = [r for r in passage_readers(config) if r.get("overmarked_labels") == "auto"]
+def settle_marked_share(config: Config, data: TrainingData) -> None:
+    readers = [reader for reader in passage_readers(config) if reader.get("marked_share") == "auto"]
     if not readers:
         return
     shares = stray_shares(data.documents)
-    labels = sorted(label for label, share in shares.items() if share > MOST_STRAY)
-    for label in labels:
+    if overmarked := sorted(label for label, share in shares.items() if share > MOST_STRAY):
         logger.info(
-            f"{shares[label]:.0%} of the {label} marks on common strings are on ones that are "
-            "seldom marked. So it seems to be marked too often, and is not taken to be missing."
+            f"Many marks of {', '.join(overmarked)} are on strings that are seldom marked. "
+            "So the data seems to mark too much, and no entities are taken to be missing."
         )
+    else:
+        logger.info(f"The data is taken to mark {MISSING_SHARE:.0%} of the entities.")
     for reader in readers:
-        reader["overmarked_labels"] = labels
+        reader["marked_share"] = 1 if overmarked else MISSING_SHARE
 
 
 def stray_shares(documents: Sequence[Document]) -> dict[str, float]:
