@@ -10,11 +10,12 @@ local helpers = import '../templates/helpers.libsonnet';
     batch_pieces: 384,
     epochs: [[0, 5], [40000, 4], [60000, 3], [1000000, 2]],
   },
+  local multilingual = base { epochs: [[0, 7], [50000, 5], [70000, 3], [1000000, 2]] },
   // Their licences are MIT, Apache 2.0 and MIT.
   encoder_choices:: [
     base { name: 'FacebookAI/roberta-base' },
-    base { name: 'google-bert/bert-base-multilingual-cased', pieces: 0.9 },
-    base { name: 'FacebookAI/xlm-roberta-base', pieces: 0.6 },
+    multilingual { name: 'google-bert/bert-base-multilingual-cased', pieces: 0.9 },
+    multilingual { name: 'FacebookAI/xlm-roberta-base', pieces: 0.6 },
   ],
   // An encoder that you name is trained as in templates/small_encoder.libsonnet.
   local chooses = helpers.chooses_encoder(self),
