@@ -13,7 +13,7 @@ import atexit, os, pathlib, sys, torch
 @atexit.register
 def note():
     seen = f"{'span_ner.plugin' in sys.modules} {torch.distributed.is_initialized()}"
-    pathlib.Path(f"{os.getpid()}.seen").write_text(seen)
+    pathlib.Path(__file__).with_name(f"{os.getpid()}.seen").write_text(seen)
 """
 
 
