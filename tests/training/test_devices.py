@@ -101,9 +101,11 @@ def test_the_custom_recipes_have_larger_batches_for_a_gpu_alone(recipe, monkeypa
 
     assert "gpu_batch_pieces" not in sampler("device=auto") or torch.cuda.is_available()
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert "gpu_batch_pieces" in sampler("device=auto")
     found = sampler("device=auto", "encoder=named")
     assert found["gpu_batch_pieces"] > 2 * found["batch_pieces"]
+    found = sampler("device=auto")
+    for choice in load_config(CONFIGS / f"{recipe}.jsonnet")["choices"]["encoders"]:
+        assert found["gpu_batch_pieces"] > 2 * choice.get("batch_pieces", found["batch_pieces"])
     assert "gpu_batch_pieces" not in sampler("device=cpu")
     assert "gpu_batch_pieces" not in sampler("device=auto", "batch_pieces=100")
 

@@ -16,7 +16,7 @@ from span_ner.training.settling.training_data import TrainingData
 
 logger = logging.getLogger(__name__)
 
-MISSING_SHARE = 0.5
+MARKED_SHARE = 0.5  # for data that misses entities
 MAX_WORDS = 6  # a longer string is seldom repeated
 LEAST_REPEATS = 5  # a mark is judged if its string stands in so many other places
 STRAY_RATE = 0.15  # and is stray if less than this share of those are marked
@@ -38,9 +38,9 @@ def settle_marked_share(config: Config, data: TrainingData) -> None:
             "So the data seems to mark too much, and no entities are taken to be missing."
         )
     else:
-        logger.info(f"The data is taken to mark {MISSING_SHARE:.0%} of the entities.")
+        logger.info(f"The data is taken to mark {MARKED_SHARE:.0%} of the entities.")
     for reader in readers:
-        reader["marked_share"] = 1 if overmarked else MISSING_SHARE
+        reader["marked_share"] = 1 if overmarked else MARKED_SHARE
 
 
 def stray_shares(documents: Sequence[Document]) -> dict[str, float]:
