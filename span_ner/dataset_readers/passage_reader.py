@@ -40,7 +40,7 @@ class PassageReader(DatasetReader, PacksTransformers):
     encoder: the transformer whose tokenizer cuts the words into pieces. A model that has no
         `passage_embedder` needs none, and each word then counts as one piece.
     passage_pieces, margin, unit, max_words, split_hyphens, fill_window: see `PassageSettings`.
-    line_breaks, stops: see `PassageSettings` too.
+    line_breaks, stops, special_pieces: see `PassageSettings` too.
     word_rules: their version. Training writes the newest into the config, if it names none.
     piece_spans: true or false. Training settles `auto` from its data; elsewhere that is false.
     join_words: hide the spaces between the words of Thai, Chinese and their like. `auto` likewise.
@@ -86,6 +86,7 @@ class PassageReader(DatasetReader, PacksTransformers):
         incomplete_share: float = 0.5,
         held_out: Any = None,  # as `list[str] | str`, AllenNLP would take "auto" apart
         join_words: Any = False,
+        special_pieces: bool = True,
     ) -> None:
         super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
         self._set_distributed_info(None)
@@ -107,6 +108,7 @@ class PassageReader(DatasetReader, PacksTransformers):
             word_rules=NEWEST_WORD_RULES if word_rules is None else word_rules,
             piece_spans=piece_spans not in (False, "auto"),
             join_words=join_words not in (False, "auto"),
+            special_pieces=special_pieces,
         )
         self.builder = PassageBuilder(PieceEncoder(folder / "tokenizer.json"), settings)
         self.lone_fraction = lone_fraction

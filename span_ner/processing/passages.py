@@ -30,6 +30,7 @@ class PassageSettings:
     word_rules: int = 1  # the version; a stored model that names none has the first
     piece_spans: bool = False  # words are cut into their pieces, where spans can start and end
     join_words: bool = False  # hide the spaces between words of a script that is written with none
+    special_pieces: bool = True  # the encoder's own around each passage, such as [CLS] and [SEP]
 
     def __post_init__(self) -> None:
         if self.unit not in ("sentence", "paragraph"):
@@ -91,7 +92,9 @@ class PassageBuilder:
             encoder.allow_long_chunks()
         if settings.piece_spans and settings.word_rules >= 3:
             encoder.split_korean_endings()
-        room = settings.window - len(encoder.opening) - len(encoder.closing)
+        self.opening = encoder.opening if settings.special_pieces else []
+        self.closing = encoder.closing if settings.special_pieces else []
+        room = settings.window - len(self.opening) - len(self.closing)
         self.margin = min(settings.margin, room // 3)
         self.room = room
         self.passage_pieces = min(settings.passage_pieces, room - 2 * self.margin)
@@ -236,7 +239,7 @@ class PassageBuilder:
         high = min(len(pieces.ids), pieces.first[start] + size + after)
         if leading < low and high - leading <= self.room:
             low = leading
-        opening, closing = self.encoder.opening, self.encoder.closing
+        opening, closing = self.opening, self.closing
         shift = len(opening) - low
         return Pieces(
             ids=opening + pieces.ids[low:high] + closing,

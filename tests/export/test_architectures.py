@@ -131,9 +131,9 @@ def test_what_cannot_be_exported_is_told_before_anything_is_written(
 
 def test_learned_states_tied_gates_and_a_full_window(train):
     settings = ["contextualizer.learned_states=true", "contextualizer.tied_gates=true"]
-    settings += ["fill_window=true", "passage_pieces=20"]
+    settings += ["fill_window=true", "passage_pieces=20", "special_pieces=false"]
     run = train(*YU, *(f"--set={setting}" for setting in settings))
     archive, export = (span_ner.load(f).backend for f in (run, assert_exports_alike(run)))
     assert archive.model.encoder.contextualizer.states.all()
     assert export.builder.settings == archive.builder.settings
-    assert export.builder.settings.fill_window
+    assert export.builder.settings.fill_window and not export.builder.settings.special_pieces

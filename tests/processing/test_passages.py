@@ -38,6 +38,17 @@ def test_pieces_are_those_of_running_text(builder, tiny_encoder, family):
         )
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_special_pieces_can_be_left_out(builder, family):
+    document = Document("The mayor of Lisbon, unquestionably, left.")
+    usual, bare = builder(family), builder(family, special_pieces=False)
+    marked, plain = (each.build(document)[0].pieces for each in (usual, bare))
+    assert (plain.ids, plain.shapes) == (marked.ids[1:-1], marked.shapes[1:-1])
+    assert plain.first == [piece - 1 for piece in marked.first]
+    assert plain.last == [piece - 1 for piece in marked.last]
+    assert bare.room == usual.room + 2
+
+
 def test_a_word_that_gives_no_piece_is_unknown(builder):
     bert = builder()
     (passage,) = bert.build(Document.from_words([["\x07", "the", "\u200b"]]))

@@ -33,6 +33,7 @@ local settings = {
   passage_pieces:: 256,
   margin:: 64,
   fill_window:: false,  // widen the margins until the encoder's window is full
+  special_pieces:: true,  // false: no [CLS] and [SEP] around a passage
   unit:: 'sentence',  // or 'paragraph'
   max_words:: 256,  // a longer unit is covered in overlapping parts
   split_hyphens:: false,  // in raw text
@@ -73,6 +74,7 @@ settings {
     passage_pieces: if $.context then $.passage_pieces else 0,
     margin: if $.context then $.margin else 0,
     fill_window: $.context && $.fill_window,
+    [if !$.special_pieces then 'special_pieces']: false,
     unit: $.unit,
     max_words: $.max_words,
     split_hyphens: $.split_hyphens,
