@@ -73,9 +73,11 @@ def splits(corpus: str, words: int) -> dict[str, list[Document]]:
     }
 
 
-def recipe_figures(work: Workspace, corpus: str, files: dict[str, Path], **fields: Any) -> Figures:
+def recipe_figures(
+    work: Workspace, recipe: str, corpus: str, files: dict[str, Path], **fields: Any
+) -> Figures:
     data = {"train_data": files["train"], "dev_data": files["dev"], "test_data": None}
-    run = work.train(corpus, RECIPE, **data, **fields)
+    run = work.train(corpus, recipe, **data, **fields)
     config = json.loads((run / "config.json").read_bytes())
     embedder = config["model"]["encoder"]["passage_embedder"]
     metrics = json.loads((run / "metrics.json").read_bytes())
@@ -122,6 +124,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--split", choices=["tuning", "test"], default="test")
     parser.add_argument("--words", type=int, default=TRAIN_WORDS, help="of training data")
+    parser.add_argument("--recipe", default=RECIPE, help="a config in place of cpu/custom")
     parser.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE")
     parser.add_argument("--baseline-encoder", help="in place of BERT-base")
     parser.add_argument("--no-baseline", action="store_true")
@@ -129,12 +132,13 @@ def main() -> None:
     parser.add_argument("--json", type=Path, default=Path(__file__).with_name("results.json"))
     args = parser.parse_args()
     fields = {name: _value(value) for name, _, value in (s.partition("=") for s in args.set)}
-    is_default = not (fields or args.baseline_encoder) and args.words == TRAIN_WORDS
+    is_changed = fields or args.baseline_encoder
+    is_default = not is_changed and (args.recipe, args.words) == (RECIPE, TRAIN_WORDS)
     work, leads = Workspace(args.work, args.split), []
     rows = [["corpus", "system", f"{args.split} F1", "CPU minutes", "epochs", "encoder"]]
     for corpus in args.only:
         files = {name: work.write(part) for name, part in splits(corpus, args.words).items()}
-        figures = {"span_ner": (ours := recipe_figures(work, corpus, files, **fields))}
+        figures = {"span_ner": (ours := recipe_figures(work, args.recipe, corpus, files, **fields))}
         if not args.no_baseline:
             encoder = args.baseline_encoder or CORPORA[corpus][0]
             theirs = classifier_figures(work, encoder, files, ours["cpu_minutes"])

@@ -49,6 +49,8 @@ def training_speed(recipe: str, home: Path, device: str) -> float:
         "min_epoch_steps": 0,
         "device": device,
     }
+    if recipe == "biaffine_genia":
+        settings["compiled_lstm"] = "true"  # its cell is otherwise a loop in Python
     config = shipped_folder("training_config") / f"{recipe}.jsonnet"
     flags = [f"--set={name}={value}" for name, value in settings.items()]
     if main(["train", str(config), "-s", str(home / recipe), *flags]):
@@ -68,7 +70,7 @@ def tagging_speed(run: Path, texts: list[str], device: str) -> float:
 def run() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--device", default="0")
-    parser.add_argument("--copies", type=int, default=100, help="of the sample corpus")
+    parser.add_argument("--copies", type=int, default=50, help="of the sample corpus")
     parser.add_argument("--layers", type=int, default=12, help="of the encoder")
     args = parser.parse_args()
     device = torch_device(args.device)
