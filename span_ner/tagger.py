@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from span_ner.document import LINE_BREAKS, Document, Entity, outermost
+from span_ner.document import LINE_BREAKS, Document, Entity, Offsets, outermost
 from span_ner.errors import UserError
 from span_ner.formats.standard.json_texts import lists_entities
 from span_ner.formats.standard.record import from_record, without_arrays
@@ -306,13 +306,15 @@ class Tagger:
 def _placed(text: str, passages: list[Passage], spans: list[ScoredSpan]) -> list[Entity]:
     """Spans of words, as entities in characters."""
     starts = [passage.start for passage in passages]
+
+    def characters(word: int) -> Offsets:
+        """The last passage that starts at or before a word has it, also where passages overlap."""
+        index = bisect_right(starts, word) - 1
+        return passages[index].offsets[word - starts[index]]
+
     entities = []
     for span in spans:
-        # The last passage that starts at or before a word has it, also where passages overlap.
-        start, end = (
-            passages[bisect_right(starts, word) - 1].characters(word, word + 1)[side]
-            for side, word in enumerate((span.start, span.end - 1))
-        )
+        start, end = characters(span.start)[0], characters(span.end - 1)[1]
         if start < end:  # a given word may be empty
             entities.append(Entity(start, end, span.label, text[start:end], round(span.score, 4)))
     return entities

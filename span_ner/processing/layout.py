@@ -152,6 +152,7 @@ def _wraps(lines: list[Line], rows: list[list[Offsets]]) -> list[bool]:
         return []
     widths = [line.width for line in lines]
     in_list = sum(_ITEM.match(line.text) is not None for line in lines) > 1
+    shown = [width if _shows_width(line) else 0 for line, width in zip(lines, widths, strict=True)]
     verdicts = []
     for index, (line, following) in enumerate(pairwise(lines)):
         in_table = len(rows[index]) > 1 or len(rows[index + 1]) > 1
@@ -159,8 +160,7 @@ def _wraps(lines: list[Line], rows: list[list[Offsets]]) -> list[bool]:
         if in_table or is_item or line.quote_depth != following.quote_depth:
             verdicts.append(_ENDED)
             continue
-        nearby = range(max(0, index - NEARBY_LINES), min(len(lines), index + NEARBY_LINES + 1))
-        width = max((widths[i] for i in nearby if _shows_width(lines[i])), default=widths[index])
+        width = max(shown[max(0, index - NEARBY_LINES) : index + NEARBY_LINES + 1]) or widths[index]
         verdicts.append(_judge(line, following, widths[index], width))
 
     wraps: list[bool] = []

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -39,13 +39,22 @@ class Pieces:
     last: list[int] = field(default_factory=list)
     stops: set[int] = field(default_factory=set)  # a document's pieces that stand for its layout
 
-    def extend(self, other: "Pieces") -> None:
-        position = len(self.ids)
-        self.ids += other.ids
-        self.shapes += other.shapes
-        for first, last in zip(other.first, other.last, strict=True):
-            self.first.append(position + first)
-            self.last.append(position + last)
+    @classmethod
+    def joined(cls, parts: Iterable["Pieces"]) -> "Pieces":
+        """The parts in a row. One that has no word is a full stop."""
+        whole = cls()
+        ids, shapes, first, last = whole.ids, whole.shapes, whole.first, whole.last
+        for part in parts:
+            position = len(ids)
+            ids += part.ids
+            shapes += part.shapes
+            if not part.first:
+                whole.stops.add(position)
+            for piece in part.first:
+                first.append(position + piece)
+            for piece in part.last:
+                last.append(position + piece)
+        return whole
 
 
 def word_shape(word: str) -> int:
@@ -95,14 +104,12 @@ class PieceEncoder:
             store = remembered if sum(map(len, chunk)) <= 40 else local
             store[chunk] = encoded
 
-        pieces = Pieces()
+        parts, stop = [], Pieces([self.stop_id], [word_shape(".")])
         for chunk, (_, end) in zip(chunks, bounds, strict=True):
-            pieces.extend(remembered.get(chunk) or local[chunk])
+            parts.append(remembered.get(chunk) or local[chunk])
             if offsets[end - 1][1] in stops:
-                pieces.stops.add(len(pieces.ids))
-                pieces.ids.append(self.stop_id)
-                pieces.shapes.append(word_shape("."))
-        return pieces
+                parts.append(stop)
+        return Pieces.joined(parts)
 
     def chunk_bounds(
         self, words: Sequence[str], offsets: Sequence[Offsets]
@@ -179,9 +186,8 @@ class PieceEncoder:
             ]
             if borders:
                 parts = [words[start:end] for start, end in pairwise([0, *borders, len(words)])]
-                pieces = Pieces()
-                for part in zip(parts, self.tokenize(list(map("".join, parts))), strict=True):
-                    pieces.extend(self._align(*part))
+                encodings = self.tokenize(list(map("".join, parts)))
+                pieces = Pieces.joined(map(self._align, parts, encodings))
             yield pieces
 
     def _align(self, words: list[str], encoding: Encoding) -> Pieces:

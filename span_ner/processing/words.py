@@ -11,6 +11,9 @@ NEWEST_WORD_RULES = 3
 # In a word that is hyphenated across lines: the hyphen, the break, and the next line's margin.
 WORD_BREAK = regex.compile(r"([-\u2010\u00ad])[^\S\n\r]*+[\n\r\v\x85\u2028][\s>]*+")
 
+# Most words are these, under every version of the rules. Trying them first only saves time.
+PLAIN_WORD = r"[A-Z]?[a-z]++(?=,?\s)"
+
 _BY_CHARACTER = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 # These keep their full stop, as in the usual corpora. A change here needs a new version.
 _ABBREVIATIONS = (
@@ -35,8 +38,9 @@ def word_pattern(version: int, split_hyphens: bool) -> "regex.Pattern[str]":
     letter, rules = _RULES[version]("&" if split_hyphens else r"&\-\u2010\u2011")
     in_url = _IN_URL if version < 3 else f"(?:(?!{_AFTER_URL}){_IN_URL})"
     return regex.compile(
-        rf"""
-          [{_BY_CHARACTER}]\p{{M}}*
+        rf"""(?=\S)(?:
+          {PLAIN_WORD}
+        | [{_BY_CHARACTER}]\p{{M}}*
         | https?://{in_url}*[A-Za-z0-9/]
         | (?:[\p{{Lu}}\p{{Ll}}]\.){{2,6}}(?!{letter})       # U.S.  e.g.
         | (?:{_ABBREVIATIONS})\.(?!{letter})
@@ -44,7 +48,7 @@ def word_pattern(version: int, split_hyphens: bool) -> "regex.Pattern[str]":
         | \.{{2,}} | -{{2,}}
         | \p{{RI}}{{1,2}}\p{{M}}*                           # a flag: \X counts all those before it
         | (?![\s\p{{Cc}}\p{{Cf}}])\X                        # punctuation, or one whole emoji
-        """,
+        )""",
         regex.VERBOSE | regex.VERSION1,
     )
 

@@ -1,7 +1,11 @@
+import random
+
 import pytest
+import regex
 
 from span_ner.errors import UserError
 from span_ner.processing.segmentation import segment
+from span_ner.processing.words import NEWEST_WORD_RULES, PLAIN_WORD, word_pattern
 
 
 def split(text, **options):
@@ -38,6 +42,17 @@ def test_each_version_of_the_rules_keeps_its_words(text, newest, first):
 def test_a_word_after_a_url_is_its_own_from_version_3(text, words):
     assert split(text) == words
     assert "Maria" not in split(text, word_rules=2).split()
+
+
+@pytest.mark.parametrize("version", range(1, NEWEST_WORD_RULES + 1))
+@pytest.mark.parametrize("split_hyphens", [False, True])
+def test_the_shortcut_for_plain_words_changes_no_word(version, split_hyphens):
+    quick = word_pattern(version, split_hyphens)
+    slow = regex.compile(quick.pattern.replace(PLAIN_WORD, "(?!)"), quick.flags)
+    assert slow.pattern != quick.pattern
+    parts = [*"   ,.'-_$7dlsAé\u0301\u00ad\u00a0\n字", "Mr", "qu", "the", "Oslo", "http://"]
+    text = "".join(random.Random(1).choices(parts, k=50_000))
+    assert quick.findall(text) == slow.findall(text)
 
 
 def test_a_url_keeps_its_other_commas():
