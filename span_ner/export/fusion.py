@@ -10,29 +10,34 @@ from onnx import GraphProto, NodeProto, helper, numpy_helper
 # core's cache, and the separate nodes are the faster.
 MAX_FUSED_PIECES = 192
 
+# The operators that take each word by itself -> the ranks of the weights that they do so with.
+_WORD_LAYERS = {"MatMul": [2], "Add": [1], "Gelu": []}
+
 
 def multiply_before_padding(head: onnx.ModelProto) -> list[str]:
-    """Move each product with the word vectors ahead of their gathering into padded sentences.
+    """Move the layers on single words ahead of the words' gathering into padded sentences.
 
-    Gives the outputs of the products that moved.
+    Gives the outputs of the nodes that moved.
     """
     graph = head.graph
-    weights = {tensor.name for tensor in graph.initializer}
+    ranks = {tensor.name: len(tensor.dims) for tensor in graph.initializer}
     inputs = {value.name for value in graph.input}
-    gathers = {
-        node.output[0]: node
+    unpadded = {  # (sentences, words, dim) -> the (words, dim) that it was gathered from
+        node.output[0]: node.input[0]
         for node in graph.node
         if node.op_type == "Gather" and node.input[0] in inputs and node.input[1] == "word_indices"
     }
     nodes, moved = [], []
     for node in graph.node:
-        if node.op_type == "MatMul" and node.input[0] in gathers and node.input[1] in weights:
-            vectors, indices = gathers[node.input[0]].input
-            moved.append(product := f"{node.output[0]}.unpadded")
-            nodes.append(helper.make_node("MatMul", [vectors, node.input[1]], [product]))
-            nodes.append(helper.make_node("Gather", [product, indices], node.output))
-        else:
-            nodes.append(node)
+        nodes.append(node)
+        weights = [ranks.get(name) for name in node.input if name not in unpadded]
+        is_from_left = node.op_type == "MatMul" and node.input[0] in ranks  # it would mix the words
+        if weights == _WORD_LAYERS.get(node.op_type) and not is_from_left:
+            padded = node.output[0]
+            node.input[:] = [unpadded.get(name, name) for name in node.input]
+            node.output[0] = unpadded[padded] = f"{padded}.unpadded"
+            nodes.append(helper.make_node("Gather", [node.output[0], "word_indices"], [padded]))
+            moved.append(node.output[0])
     replace_nodes(graph, nodes)
     return moved
 

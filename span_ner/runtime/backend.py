@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -35,9 +36,14 @@ from span_ner.runtime.word_inputs import load_word_inputs
 from span_ner.tagger import POOL_BATCHES
 
 CPU_RUN_PIECES, GPU_RUN_PIECES = 256, 16_384  # the most pieces in one call of the encoder
+# The encoder evicts the head from a CPU's caches, which doubles the head's time. So the encoder
+# takes several runs in a row, and then the head does.
+CPU_RUNS_AHEAD = 16
 BATCH_PIECES_PER_THREAD = 4_096
 CPU_POOL_BATCHES = 1  # there is no padding to save, and the threads should get work soon
 MIN_SHARED_WIDTH = 768  # a narrower encoder's products are too small to share among threads
+
+Arrays = dict[str, np.ndarray]
 
 
 class OnnxBackend(HasDecoder):
@@ -83,6 +89,7 @@ class OnnxBackend(HasDecoder):
         on_cpu = provider[0] == CPU
         self.workers = threads // per_run if on_cpu else 1
         self.run_pieces = CPU_RUN_PIECES if on_cpu else GPU_RUN_PIECES
+        self.runs_ahead = CPU_RUNS_AHEAD if on_cpu else 1
         self.batch_pieces = max(self.run_pieces, self.workers * BATCH_PIECES_PER_THREAD)
         self.pool_batches = CPU_POOL_BATCHES if on_cpu and not manifest.tags else POOL_BATCHES
         self.reads_ahead = threads > 1
@@ -96,19 +103,24 @@ class OnnxBackend(HasDecoder):
         own = None if self.threshold == NO_THRESHOLD else self.threshold
         threshold = override_threshold(own, threshold)
         runs = self._runs(passages)
-
-        def score_run(run: list[int]) -> list[list[ScoredSpan]]:
-            return self._score_run([passages[index] for index in run], threshold)
-
-        if min(self.workers, len(runs)) > 1:
-            with ThreadPoolExecutor(self.workers) as pool:
-                results = list(pool.map(score_run, runs))
-        else:
-            results = [score_run(run) for run in runs]
+        waiting = iter(runs)  # each thread takes the next run when it is free
         found: list[list[ScoredSpan]] = [[] for _ in passages]
-        for run, result in zip(runs, results, strict=True):
-            for index, spans in zip(run, result, strict=True):
-                found[index] = spans
+
+        def encode(run: list[int]) -> tuple[list[int], Arrays]:
+            return run, self._encode([passages[index] for index in run])
+
+        def work(_: int) -> None:
+            while encoded := list(map(encode, islice(waiting, self.runs_ahead))):
+                for run, vectors in encoded:
+                    scored = self._spans([passages[index] for index in run], vectors, threshold)
+                    for index, spans in zip(run, scored, strict=True):
+                        found[index] = spans
+
+        if (workers := min(self.workers, len(runs))) > 1:
+            with ThreadPoolExecutor(workers) as pool:
+                list(pool.map(work, range(workers)))
+        else:
+            work(0)
         return found
 
     def _runs(self, passages: Sequence[Passage]) -> list[list[int]]:
@@ -123,9 +135,13 @@ class OnnxBackend(HasDecoder):
             runs += [indices[start : start + size] for start in range(0, len(indices), size)]
         return runs
 
-    def _score_run(self, passages: list[Passage], threshold: Threshold) -> list[list[ScoredSpan]]:
+    def _encode(self, passages: list[Passage]) -> Arrays:
         words = {name: make(passages) for name, make in self.word_inputs.items()}
-        vectors = self.encoder(piece_arrays(passages) | words)
+        return self.encoder(piece_arrays(passages) | words)
+
+    def _spans(
+        self, passages: list[Passage], vectors: Arrays, threshold: Threshold
+    ) -> list[list[ScoredSpan]]:
         if isinstance(self.head, TagScheme):
             return self.head.spans(passages, vectors["logits"], threshold)
         spans: list[list[ScoredSpan]] = [[] for _ in passages]

@@ -34,13 +34,19 @@ def test_fused_int8_attention_scores_as_the_separate_nodes_do(
     assert fused == pytest.approx(apart, abs=0.02)
 
 
-def test_a_product_moves_ahead_of_the_padding_and_gives_the_same():
+def test_layers_on_single_words_move_ahead_of_the_padding_and_give_the_same():
     random = np.random.default_rng(0)
-    vectors, weights = (random.normal(size=shape).astype("float32") for shape in [(3, 4), (4, 2)])
+    shapes = {"weights": (4, 2), "bias": (2,), "by_position": (2, 2)}
+    weights = {name: random.normal(size=shape).astype("float32") for name, shape in shapes.items()}
     graph = helper.make_graph(
         [
             helper.make_node("Gather", ["vectors", "word_indices"], ["padded"]),
-            helper.make_node("MatMul", ["padded", "weights"], ["output"]),
+            helper.make_node("MatMul", ["padded", "weights"], ["product"]),
+            helper.make_node("Add", ["bias", "product"], ["sum"]),
+            helper.make_node("Gelu", ["sum"], ["hidden"]),
+            helper.make_node("MatMul", ["by_position", "hidden"], ["mixed"]),
+            helper.make_node("Add", ["hidden", "by_position"], ["placed"]),
+            helper.make_node("Add", ["mixed", "placed"], ["output"]),
         ],
         "example",
         [
@@ -48,14 +54,20 @@ def test_a_product_moves_ahead_of_the_padding_and_gives_the_same():
             helper.make_tensor_value_info("word_indices", TensorProto.INT64, [None, None]),
         ],
         [helper.make_tensor_value_info("output", TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(weights, "weights")],
+        [numpy_helper.from_array(array, name) for name, array in weights.items()],
     )
     model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)])
-    assert multiply_before_padding(model) == [model.graph.node[0].output[0]]
-    assert [node.op_type for node in model.graph.node] == ["MatMul", "Gather"]
+    vectors = random.normal(size=(3, 4)).astype("float32")
     inputs = {"vectors": vectors, "word_indices": np.array([[0, 1], [2, 0]])}
-    (found,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)
-    np.testing.assert_allclose(found, vectors[inputs["word_indices"]] @ weights, atol=1e-6)
+
+    def output():
+        return onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
+
+    before = output()
+    assert multiply_before_padding(model) == [node.output[0] for node in model.graph.node[:3]]
+    found = [node.op_type for node in model.graph.node]
+    assert found == ["MatMul", "Add", "Gelu", "Gather", "MatMul", "Add", "Add"]
+    np.testing.assert_allclose(output(), before, atol=1e-6)
 
 
 def test_a_value_that_only_a_branch_reads_is_kept():

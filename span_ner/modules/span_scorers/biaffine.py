@@ -51,8 +51,10 @@ class BiaffineScorer(SpanScorer):
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
         # (sentences, words, hidden_dim)
-        starts = self.dropout(self.activation(self.start_layer(words)))
-        ends = self.dropout(self.activation(self.end_layer(words)))
+        starts = self.activation(self.start_layer(words))
+        ends = self.activation(self.end_layer(words))
+        if self.training:  # AllenNLP's would otherwise multiply by ones
+            starts, ends = self.dropout(starts), self.dropout(ends)
         # (sentences, first word, last word, classes)
         logits = biaffine(starts, self.weight, ends)
         if self.grid is not None:
