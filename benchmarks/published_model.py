@@ -73,7 +73,7 @@ def student(args: argparse.Namespace) -> Figures:
 def speed(args: argparse.Namespace) -> Figures:
     """The two exports and the pipeline take turns on the corpus's texts, in one process."""
     workspace = Workspace(args.work, args.threads, args.clock)
-    bench = Bench(workspace, {}, list(find_source(args.data).read()), passes=1)
+    bench = Bench(workspace, {}, list(find_source(args.data).read()))
     jobs = {}
     for name in ("classifier-int8", "student-int8"):
         if not (args.work / name).is_dir():

@@ -37,8 +37,9 @@ PUBLISHED = {
     "biaffine_genia": 80.5,
     "two_stage_conll2003": 91.8,
     "best_conll2003": 93.65,
+    "best_genia": 81.4,
 }
-STUDENTS = ["distilled_conll2003", "six_layer_conll2003"]
+STUDENTS = ["three_layer_conll2003", "distilled_conll2003", "six_layer_conll2003"]
 COLUMNS = {
     "dev_f1": "Dev F1",
     "precision": "Test P",

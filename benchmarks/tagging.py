@@ -10,8 +10,10 @@ import argparse
 import json
 import os
 import sys
+from collections import defaultdict
 from dataclasses import asdict
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 
 from tagging_parts import report
@@ -24,6 +26,7 @@ from tagging_parts.measuring import (
     Bench,
     count_words,
     evenly_spaced,
+    median_row,
 )
 from tagging_parts.workspace import Workspace, say
 
@@ -33,7 +36,7 @@ from span_ner.corpora.sources import find_source
 from span_ner.errors import UserError
 
 STEPS = ["pipeline", "spanmarker", "spacy", "exports"]
-MODELS = ["biaffine", "two_stage", "tagger", "best", "distilled", "six_layer"]
+MODELS = ["biaffine", "two_stage", "tagger", "best", "three_layer", "distilled", "six_layer"]
 
 
 def prepare(args: argparse.Namespace, workspace: Workspace) -> int:
@@ -55,7 +58,7 @@ def prepare(args: argparse.Namespace, workspace: Workspace) -> int:
 def measure(args: argparse.Namespace, workspace: Workspace) -> int:
     corpus = list(find_source(args.data).read())
     corpus = [corpus[index] for index in evenly_spaced(list(range(len(corpus))), args.documents)]
-    bench = Bench(workspace, {name: getattr(args, name) for name in MODELS}, corpus, args.passes)
+    bench = Bench(workspace, {name: getattr(args, name) for name in MODELS}, corpus)
     names = [name for name in [*SYSTEMS, *SCALING] if name in args.only]
     if any(name.endswith("bf16") for name in names) and not workspace.has_bf16():
         say("Leaving out bf16, which this CPU has no instructions for.")
@@ -65,23 +68,26 @@ def measure(args: argparse.Namespace, workspace: Workspace) -> int:
     counts = dict.fromkeys(SLOW_PEERS, args.slow_peer_documents)
     counts |= dict(zip(SCALING, args.scaling_documents, strict=True))
 
-    rows, scaling, failed = {}, {}, []
-    for name, job in jobs.items():
-        say(f"Measuring {name}")
+    rounds, scaling, failed = defaultdict(list), {}, []
+    for number, name in product(range(args.rounds), jobs):
+        if name in failed or name in scaling:
+            continue
+        say(f"Measuring {name}, round {number + 1} of {args.rounds}")
         indices = evenly_spaced(list(range(len(corpus))), counts.get(name))
         try:
-            if name.startswith("pipeline"):
+            if name.startswith("pipeline") and number == 0:
                 dev = [document.text for document in find_source(args.tuning_data).read()]
                 sample = evenly_spaced(list(range(len(dev))), TUNING_DOCUMENTS)
-                job = bench.tuned(job, [dev[index] for index in sample])
+                jobs[name] = bench.tuned(jobs[name], [dev[index] for index in sample])
             if name in SCALING:
-                scaling[name] = bench.scaling(job, indices)
+                scaling[name] = bench.scaling(jobs[name], indices)
             else:
-                rows[name] = bench.row(job, indices)
-                say(f"  {rows[name].words_per_second:,.0f} words a second")
+                rounds[name].append(row := bench.row(jobs[name], indices))
+                say(f"  {row.words_per_second:,.0f} words a second")
         except UserError as error:
             say(str(error))
             failed.append(name)
+    rows = {name: median_row(found) for name, found in rounds.items() if name not in failed}
 
     turns = {}
     if len(close := {name: jobs[name] for name in CLOSE_SYSTEMS if name in rows}) > 1:
@@ -154,7 +160,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--documents", type=count, help="use only so many, evenly spaced")
     add("--slow-peer-documents", type=count, help=f"the same, for {' and '.join(SLOW_PEERS)}")
     add("--scaling-documents", type=count, nargs=2, default=[8, 30], metavar=("TORCH", "INT8"))
-    add("--passes", type=count, default=2, help="the fastest counts")
+    add("--rounds", type=count, default=5, help="the systems take turns, and the median counts")
     add("--json", type=Path, help="default: results.json in the work folder")
     return parser.parse_args()
 

@@ -4,6 +4,7 @@ import json
 import tarfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from span_ner.document import Document, Entity
@@ -20,6 +21,7 @@ SYSTEMS = {
     "biaffine-int8": "Biaffine, exported in int8",
     "two_stage-fp32": "Two-stage, exported in fp32",
     "two_stage-int8": "Two-stage, exported in int8",
+    "three_layer-int8": "Three-layer student, exported in int8",
     "distilled-int8": "Four-layer student, exported in int8",
     "six_layer": "Six-layer student, torch",
     "six_layer-fp32": "Six-layer student, exported in fp32",
@@ -31,20 +33,22 @@ SYSTEMS = {
     "spanmarker-fp32": "SpanMarker, fp32",
     "spanmarker-bf16": "SpanMarker, bf16",
     "spacy": "spaCy's span categoriser",
+    "spacy_lg": "spaCy's en_core_web_lg, NER only",
 }
+SPACY_MODEL = "en_core_web_lg"  # its labels are OntoNotes', so it is timed and not scored
 SLOW_PEERS = ("pipeline-fp32", "spanmarker-fp32")
 # A bar compares these so closely that a slow spell of the machine would decide it.
 CLOSE_SYSTEMS = ("encoder", "biaffine", "two_stage", "tagger")
 TURNS = 10
 SCALING = {"scaling-torch": "biaffine", "scaling-int8": "biaffine-int8"}
 TUNING_DOCUMENTS = 16
-COPIES = 10
+COPIES, SCALING_PASSES = 10, 2
 DTYPES = {"fp32": "float32", "bf16": "bfloat16"}
 
 
 @dataclass
 class Row:
-    """`predicted` is by a document's index in the corpus; None if the system finds no entities."""
+    """`predicted` is by a document's index in the corpus; None if the system is not scored."""
 
     encoder: str
     documents: int
@@ -57,6 +61,16 @@ class Row:
     training: dict[str, Any] | None
     batch_lines: int | None
     predicted: dict[int, Document] | None
+
+
+def median_row(rounds: list[Row]) -> Row:
+    """The first round's entities, with the median of each measurement."""
+    medians = {
+        name: median(getattr(row, name) for row in rounds)
+        for name in ("words_per_second", "peak_megabytes", "first_entity_seconds")
+        if getattr(rounds[0], name) is not None
+    }
+    return replace(rounds[0], seconds=[s for row in rounds for s in row.seconds], **medians)
 
 
 def evenly_spaced(indices: list[int], count: int | None) -> list[int]:
@@ -86,7 +100,6 @@ class Bench:
     workspace: Workspace
     models: dict[str, Path]
     corpus: list[Document]
-    passes: int
 
     def job(self, name: str) -> dict[str, Any]:
         """How a process loads the system, with its `encoder` and a peer's `training`."""
@@ -96,6 +109,13 @@ class Bench:
             path = self.workspace.export(model, precision) if precision else archive_of(model)
             entry = "ours:BareEncoder" if family == "encoder" else "ours:SpanNer"
             return {"entry": entry, "arguments": {"model": str(path)}, "encoder": encoder_of(model)}
+        if family == "spacy_lg":
+            return {
+                "entry": "spacy_peer:Recognizer",
+                "arguments": {"model": SPACY_MODEL},
+                "encoder": SPACY_MODEL,
+                "is_scored": False,
+            }
         record = self.workspace.prepared(family)
         arguments = {"dtype": DTYPES[precision]} if precision in DTYPES else {}
         if family == "pipeline":
@@ -121,10 +141,11 @@ class Bench:
         return job | {"arguments": job["arguments"] | {"batch_lines": found["batch_lines"]}}
 
     def row(self, job: dict[str, Any], indices: list[int]) -> Row:
+        """One pass in a fresh process, which has met none of the text's words."""
         documents = [self.corpus[index] for index in indices]
-        result = self._run(job, {"test": [document.text for document in documents]})
+        result = self._run(job, {"test": [document.text for document in documents]}, passes=1)
         predicted = None
-        if (found := result["entities"]["test"]) is not None:
+        if (found := result["entities"]["test"]) is not None and job.get("is_scored", True):
             predicted = {
                 index: replace(self.corpus[index], entities=[Entity(*span) for span in spans])
                 for index, spans in zip(indices, found, strict=True)
@@ -135,7 +156,7 @@ class Bench:
             documents=len(documents),
             words=count_words(documents),
             seconds=seconds,
-            words_per_second=count_words(documents) / min(seconds),
+            words_per_second=count_words(documents) / seconds[0],
             f1=None if predicted is None else f1_of(self.corpus, predicted),
             peak_megabytes=result["peak_megabytes"],
             first_entity_seconds=None if first is None else first - result["start_time"],
@@ -163,7 +184,7 @@ class Bench:
             "one": ["\n\n".join(texts)],
             "one_copies": ["\n\n".join(texts * COPIES)],
         }
-        result = self._run(job, inputs)
+        result = self._run(job, inputs, SCALING_PASSES)
         found = {name: sum(map(len, spans)) for name, spans in result["entities"].items()}
         for shape in ("many", "one"):
             if found[f"{shape}_copies"] < 0.9 * COPIES * found[shape]:
@@ -171,6 +192,8 @@ class Bench:
         seconds = {name: min(passes) for name, passes in result["seconds"].items()}
         return {"words": count_words(documents), "seconds": seconds, "entities": found}
 
-    def _run(self, job: dict[str, Any], inputs: dict[str, list[str]]) -> dict[str, Any]:
-        timing = {"inputs": inputs, "passes": self.passes, "clock": self.workspace.clock}
+    def _run(
+        self, job: dict[str, Any], inputs: dict[str, list[str]], passes: int
+    ) -> dict[str, Any]:
+        timing = {"inputs": inputs, "passes": passes, "clock": self.workspace.clock}
         return self.workspace.run(job | timing, offline=True)

@@ -1,4 +1,4 @@
-"""spaCy's span categoriser, in its form for flat entities, on its default convolutional encoder."""
+"""spaCy's English pipeline, and its span categoriser on the default convolutional encoder."""
 
 import os
 import random
@@ -12,6 +12,7 @@ from tagging_parts.common import MAX_ENTITY_WORDS, Budget, LineSystem, Span, ann
 TRAINING_BATCH_LINES, BATCH_LINES = 32, 128
 LEARNING_RATE = 2e-3
 MIN_LINES_TO_SHARE = 1_000
+OTHER_COMPONENTS = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
 
 
 class Spancat(LineSystem):
@@ -22,9 +23,22 @@ class Spancat(LineSystem):
         # spaCy computes on one thread, and uses more cores through processes.
         processes = int(os.environ["OMP_NUM_THREADS"]) if len(lines) >= MIN_LINES_TO_SHARE else 1
         return [
-            [(span.start_char, span.end_char, span.label_) for span in doc.spans["sc"]]
+            [(span.start_char, span.end_char, span.label_) for span in self.spans(doc)]
             for doc in self.nlp.pipe(lines, batch_size=BATCH_LINES, n_process=processes)
         ]
+
+    def spans(self, doc: Any) -> Any:
+        return doc.spans["sc"]
+
+
+class Recognizer(Spancat):
+    """A published pipeline's `ner` alone, which has an encoder of its own."""
+
+    def __init__(self, model: str) -> None:
+        self.nlp = spacy.load(model, exclude=OTHER_COMPONENTS)
+
+    def spans(self, doc: Any) -> Any:
+        return doc.ents
 
 
 def train(
