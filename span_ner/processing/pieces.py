@@ -9,7 +9,7 @@ from pathlib import Path
 
 import regex
 from tokenizers import Encoding, Tokenizer
-from tokenizers.models import WordPiece
+from tokenizers.models import Unigram, WordPiece
 
 from span_ner.document import Offsets
 from span_ner.processing.words import WORD_BREAK
@@ -25,7 +25,10 @@ SHAPES_WITH_CAPITALS = (2, 3, 4)
 Chunk = tuple[str, ...]
 
 _SPACE = regex.compile(r"\s")
-_KOREAN_ENDING = regex.compile(r"##\p{Hangul}{2,}")
+_KOREAN_ENDINGS = {
+    WordPiece: regex.compile(r"##\p{Hangul}{2,}"),
+    Unigram: regex.compile(r"\p{Hangul}{2,}"),  # a word's first piece has a mark
+}
 _MARK = regex.compile(r"[\p{M}\p{Cf}]")
 
 
@@ -138,14 +141,18 @@ class PieceEncoder:
             self.tokenizer.model.max_input_chars_per_word = MAX_CHARACTERS_PER_CHUNK
 
     def split_korean_endings(self) -> None:
-        """Retire WordPiece's endings of several syllables. Many join a name to its particle."""
-        if not isinstance(self.tokenizer.model, WordPiece):
+        """Retire the endings of several syllables. Many join a name to its particle.
+
+        Such a piece gets a leading space, which no word has, so that the ids keep no gap.
+        """
+        if (ending := _KOREAN_ENDINGS.get(type(self.tokenizer.model))) is None:
             return
-        if endings := list(filter(_KOREAN_ENDING.fullmatch, self.tokenizer.get_vocab(False))):
+        if endings := set(filter(ending.fullmatch, self.tokenizer.get_vocab(False))):
             stored = json.loads(self.tokenizer.to_str())
-            ids = stored["model"]["vocab"]
-            for piece in endings:
-                ids[" " + piece] = ids.pop(piece)  # no word has a space, and the ids keep no gap
+            vocabulary = stored["model"]["vocab"]  # piece -> id, or Unigram's [piece, score]s
+            pairs = vocabulary.items() if isinstance(vocabulary, dict) else vocabulary
+            renamed = [(" " + piece if piece in endings else piece, n) for piece, n in pairs]
+            stored["model"]["vocab"] = type(vocabulary)(renamed)
             self.tokenizer = Tokenizer.from_str(json.dumps(stored))
             self.tokenizer.encode_special_tokens = True
             self._remembered = {}

@@ -69,6 +69,24 @@ def test_a_korean_name_can_end_before_its_particle(builder, fields, words, piece
         assert shown(each, "정부는") == pieces
 
 
+def test_a_unigram_encoder_parts_a_korean_ending_too(tmp_path):
+    vocabulary = ["<unk>", "▁a", "▁한국", "부", "는", "부는"]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in vocabulary], unk_id=0))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    tokenizer.save(str(file := tmp_path / "tokenizer.json"))
+    for rules, words, ids in [
+        (2, ["한국", "부는"], [2, 5]),
+        (3, ["한국", "부", "는"], [2, 3, 4]),
+        (3, ["한국", "부", "는"], [2, 3, 4]),  # from the file that the last one saved
+    ]:
+        own = PassageBuilder(
+            PieceEncoder(file), PassageSettings(piece_spans=True, word_rules=rules)
+        )
+        (passage,) = own.build(Document("한국부는"))
+        assert (passage.words, passage.pieces.ids) == (words, ids)
+        own.encoder.tokenizer.save(str(file))
+
+
 def test_given_sentences_get_a_stop_only_if_asked(builder):
     document = Document.from_words([["Ann"], ["Tom", "."]])
     assert shown(builder(), document) == "ann tom ."
