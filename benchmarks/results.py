@@ -37,7 +37,7 @@ PUBLISHED = {
     "biaffine_genia": 80.5,
     "two_stage_conll2003": 91.8,
     "best_conll2003": 93.65,
-    "best_genia": 81.4,
+    "best_genia": 81.4,  # with BioBERT, on another split
 }
 STUDENTS = ["three_layer_conll2003", "distilled_conll2003", "six_layer_conll2003"]
 COLUMNS = {

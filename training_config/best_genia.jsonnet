@@ -1,9 +1,10 @@
-// GENIA, nested: fine-tuned BioBERT, convolution over the span grid, and weight averaging.
-// For a general encoder: --set encoder=google-bert/bert-base-cased
+// GENIA, nested: fine-tuned RoBERTa-base, convolution over the span grid, and weight averaging.
+// For BioBERT, which has not been run: --set encoder=dmis-lab/biobert-base-cased-v1.2
 (import 'templates/cpu_biaffine.libsonnet') + {
   corpus:: 'genia',
+  train_on_dev:: true,  // as in Yu et al.'s run; set it to false to compare settings
 
-  encoder:: 'dmis-lab/biobert-base-cased-v1.2',
+  encoder:: 'FacebookAI/roberta-base',
   word_shapes:: false,
   passage_pieces:: 256,
   margin:: 32,
@@ -11,11 +12,10 @@
   width_embedding:: 32,
   grid_blocks:: 2,
   prior:: 0.01,
-  tune_threshold:: true,
 
-  epochs:: 5,
-  batch_pieces:: 768,
-  encoder_learning_rate:: 4e-5,
+  epochs:: 3,
+  batch_pieces:: 1536,
+  encoder_learning_rate:: 5e-5,
   learning_rate:: 1e-3,
   schedule:: { type: 'warmup_fraction', warmup: 0.1 },
   moving_average:: 0.999,
