@@ -23,12 +23,13 @@ class Point(NamedTuple):
 
 
 def tables(page: str) -> list[list[Point]]:
-    """Those whose first columns are `COLUMNS`."""
+    """Those whose first columns are `COLUMNS`. A row with no F1 is left out."""
     found = []
     for is_table, lines in groupby(page.splitlines(), lambda line: line.startswith("|")):
         rows = [[cell.strip(" *") for cell in line.split("|")[1:4]] for line in lines]
         if is_table and rows[0] == COLUMNS:
-            found.append([Point(n, float(f1), float(s.replace(",", ""))) for n, f1, s in rows[2:]])
+            scored = [row for row in rows[2:] if row[1]]
+            found.append([Point(n, float(f1), float(s.replace(",", ""))) for n, f1, s in scored])
     return found
 
 
@@ -54,7 +55,7 @@ def main() -> None:
     axes.set_xticks([300, 1_000, 3_000, 10_000, 30_000])
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set_xlim(200, 30_000)
+    axes.set_xlim(300, 60_000)
     axes.margins(y=0.12)
     axes.grid(alpha=0.25)
     axes.legend(loc="lower right", fontsize=9)
