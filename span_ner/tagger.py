@@ -309,8 +309,7 @@ def _placed(text: str, passages: list[Passage], spans: list[ScoredSpan]) -> list
 
     def characters(word: int) -> Offsets:
         """The last passage that starts at or before a word has it, also where passages overlap."""
-        index = bisect_right(starts, word) - 1
-        return passages[index].offsets[word - starts[index]]
+        return passages[bisect_right(starts, word) - 1].characters(word, word + 1)
 
     entities = []
     for span in spans:
