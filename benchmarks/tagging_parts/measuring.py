@@ -141,7 +141,7 @@ class Bench:
         return job | {"arguments": job["arguments"] | {"batch_lines": found["batch_lines"]}}
 
     def row(self, job: dict[str, Any], indices: list[int]) -> Row:
-        """One pass in a fresh process, which has met none of the text's words."""
+        """One pass in a fresh process, so that only the warm-up's words are cached."""
         documents = [self.corpus[index] for index in indices]
         result = self._run(job, {"test": [document.text for document in documents]}, passes=1)
         predicted = None
