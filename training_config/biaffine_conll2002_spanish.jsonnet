@@ -5,6 +5,6 @@
   language:: 'es',
   clash:: 'flat',
   train_on_dev:: true,
-  epochs:: 100,  // the paper's run has 40,000 steps
-  batch_pieces:: 1024,
+  epochs:: 100,  // about as many words as the paper's 40,000 steps of one document
+  batch_pieces:: 2048,  // four windows, as such a document has
 }
