@@ -59,7 +59,9 @@ def source_commit(root: Path) -> str | None:
 
 def _hardware(device: "torch.device") -> str:
     import torch
+    from allennlp.common.util import is_distributed
 
+    workers = f", workers: {torch.distributed.get_world_size()}" if is_distributed() else ""
     if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
-    return f"{processor_name()}, threads: {torch.get_num_threads()}"
+        return torch.cuda.get_device_name(device) + workers
+    return f"{processor_name()}, threads: {torch.get_num_threads()}{workers}"

@@ -47,6 +47,7 @@ def test_two_processes_with_uneven_batches_stop_early_and_score_all_of_dev(
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("Dev F1") and done.stderr.count("\nepoch ") == 2
 
+    assert json.loads((tmp_path / "run/run.json").read_text())["hardware"].endswith("workers: 2")
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())
     alone = evaluate(span_ner.load(tmp_path / "run/model.tar.gz"), list(read_documents(dev)))
     assert 0 < alone.scores.micro.f1 < 1

@@ -31,6 +31,16 @@ def test_the_hours_go_on_after_a_recovery(tmp_path):
     assert progress.state_dict()["training_cpu_hours"] < 0.5
 
 
+def test_the_cpu_hours_are_those_of_all_workers(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.process_time", lambda: 0)
+    progress = Progress(str(tmp_path))
+    monkeypatch.setattr("span_ner.training.callbacks.progress.dist_reduce_sum", lambda own: 3 * own)
+    for epoch in range(2):
+        monkeypatch.setattr("time.process_time", lambda hours=epoch + 1: 3600 * hours)
+        progress.on_epoch(None, {}, epoch)
+    assert progress.state_dict()["training_cpu_hours"] == 6
+
+
 def test_the_commit_says_if_the_checkout_has_changes(tmp_path):
     def git(*arguments):
         command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *arguments]

@@ -5,6 +5,7 @@ import sys
 import time
 from typing import Any
 
+from allennlp.nn.util import dist_reduce_sum
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 from tqdm import tqdm
 
@@ -27,7 +28,8 @@ class Progress(TrainerCallback):
     """Where standard error is no terminal, the bar is a plain line once a minute.
 
     Adds this worker's `training_words_per_second` to the run's metrics, and `training_hours` and
-    `training_cpu_hours`, which include validation and go on counting after a recovery.
+    `training_cpu_hours`, which include validation and go on counting after a recovery. The CPU
+    hours are those of all workers.
     """
 
     def __init__(self, serialization_dir: str) -> None:
@@ -37,6 +39,7 @@ class Progress(TrainerCallback):
         self.seconds = 0.0
         self.clock = self.last_line = time.perf_counter()
         self.zero_hours = _clocks()
+        self.cpu_clock = time.process_time()
 
     def on_start(
         self, trainer: GradientDescentTrainer, is_primary: bool = True, **kwargs: Any
@@ -91,6 +94,7 @@ class Progress(TrainerCallback):
     def on_epoch(
         self, trainer: GradientDescentTrainer, metrics: dict[str, Any], epoch: int, **kwargs: Any
     ) -> None:
+        self._add_other_workers()
         if self.bar is not None and self.words and "training_loss" in metrics:
             speed = self.words / self.seconds
             parts = [text.format(metrics[key]) for key, text in _SHOWN.items() if key in metrics]
@@ -119,6 +123,12 @@ class Progress(TrainerCallback):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.words, self.seconds = state_dict["words"], state_dict["seconds"]
         self.zero_hours = {name: now - state_dict.get(name, 0) for name, now in _clocks().items()}
+
+    def _add_other_workers(self) -> None:
+        """Count their CPU time since the last call, which every worker must make."""
+        before, self.cpu_clock = self.cpu_clock, time.process_time()
+        own = self.cpu_clock - before
+        self.zero_hours["training_cpu_hours"] -= (dist_reduce_sum(own) - own) / 3600
 
     def _hours(self) -> dict[str, float]:
         return {name: now - self.zero_hours[name] for name, now in _clocks().items()}
