@@ -9,7 +9,13 @@
 #pragma omp declare simd notinbranch
 float tanhf(float) __attribute__((const)); /* glibc's, for whole vectors */
 
-enum { LANES = 8, VECTORS = 3, PANEL = LANES * VECTORS, ROWS = 4 };
+/* A tile of ROWS * VECTORS sums fills most of the vector registers. */
+#ifdef __AVX512F__
+enum { LANES = 16, VECTORS = 5, ROWS = 4 };
+#else
+enum { LANES = 8, VECTORS = 3, ROWS = 4 };
+#endif
+enum { PANEL = LANES * VECTORS };
 typedef float Vector __attribute__((vector_size(LANES * sizeof(float)), aligned(4)));
 
 /* Each array is one direction's. */
@@ -44,7 +50,8 @@ static inline __attribute__((always_inline)) void tile(
             for (int v = 0; v < VECTORS; v++)
                 sums[r][v] += in[r * depth + k] * panel[k * VECTORS + v];
     for (int r = 0; r < rows; r++) {
-        Vector row[VECTORS] = {sums[r][0], sums[r][1], sums[r][2]};
+        Vector row[VECTORS];
+        for (int v = 0; v < VECTORS; v++) row[v] = sums[r][v];
         memcpy(out + r * width, row, columns * sizeof(float));
     }
 }
