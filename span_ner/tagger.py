@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol
 
 from span_ner.document import LINE_BREAKS, Document, Entity, Offsets, outermost
 from span_ner.errors import UserError
-from span_ner.formats.standard.json_texts import lists_entities
-from span_ner.formats.standard.record import from_record, without_arrays
+from span_ner.formats.python_inputs import Input, as_document, each_input
 from span_ner.processing.batching import group_by_size
 from span_ner.processing.decoders import Decoder, GreedyDecoder, decode_sentences
 from span_ner.processing.decoding import ScoredSpan, decode
@@ -22,28 +21,12 @@ from span_ner.redaction.redactor import THRESHOLD, Redactor
 from span_ner.redaction.spans import names_people
 from span_ner.storage.snapshot import Snapshot
 
-Input = str | Document | dict[str, Any]
 Pool = list[tuple[Document, list[Passage]]]
 Candidates = list[list[ScoredSpan]]  # for each passage
 
 POOL_BATCHES = 16  # `pipe` reads this many batches ahead, to put passages of like length together
 POOL_DOCUMENTS = 2_000
 LISTED_SCORE = 0.5  # of the entities that a redacted document lists, under labels that it shows
-_LIST_KEYS = ("tokens", "sentence", "sentences", "word_offsets", "annotated_labels")
-
-
-@runtime_checkable
-class _Table(Protocol):
-    """A data frame of pandas, Polars or Arrow, which iterates over columns, not rows."""
-
-    columns: Any
-    shape: Any
-
-
-@runtime_checkable
-class _PandasColumn(Protocol):
-    def __iter__(self) -> Iterator[Any]: ...
-    def isna(self) -> Iterable[bool]: ...
 
 
 class Backend(Protocol):
@@ -153,7 +136,7 @@ class Tagger:
         """
         threshold = override_threshold(self.threshold, check_threshold(threshold, self.labels))
         flat = self.flat if flat is None else flat
-        documents = self._documents(_inputs(texts), _checked_line_breaks(line_breaks))
+        documents = self._documents(each_input(texts), _checked_line_breaks(line_breaks))
         for document, passages, spans in self._candidates(documents, threshold):
             entities = self._entities(document.text, passages, spans, flat)
             yield replace(document, entities=entities, extra=dict(document.extra), unreviewed=None)
@@ -187,7 +170,7 @@ class Tagger:
         def readings() -> Iterator[Document]:
             """Each document, then its other text fields, then the names in its id."""
             last_names = ""
-            for text in _inputs(texts):
+            for text in each_input(texts):
                 document = as_document(text, with_entities=True)
                 others = list(redactor.texts(document).values())
                 names = redactor.names_in_id(document)
@@ -211,7 +194,7 @@ class Tagger:
         self, texts: Iterable[Input], threshold: Threshold | str = None
     ) -> Iterator[list[Entity]]:
         """For each input, the spans that `redact` starts from. No decoder has chosen among them."""
-        return (each.entities for each in self._likely(_inputs(texts), threshold, None))
+        return (each.entities for each in self._likely(each_input(texts), threshold, None))
 
     def _likely(
         self, texts: Iterable[Input], threshold: Threshold | str, line_breaks: str | None
@@ -327,36 +310,6 @@ def _read_whole(document: Document) -> Document:
     ):
         return document
     return replace(document, sentences=None)
-
-
-def _inputs(texts: Any) -> Iterable[Input]:
-    """Refuse what would iterate as something other than its texts, and fill a column's gaps."""
-    if isinstance(texts, str | dict | Document):
-        raise UserError("pipe takes many texts. For one, call tag.")
-    if isinstance(texts, _Table):
-        names = [name for name in texts.columns if isinstance(name, str | int)]
-        example = "text" if "text" in names or not names else names[0]
-        raise UserError(
-            f"pipe takes a column, not a whole {type(texts).__name__}: pipe(table[{example!r}])."
-        )
-    if isinstance(texts, _PandasColumn):
-        return ("" if gap else cell for cell, gap in zip(texts, texts.isna(), strict=True))
-    return texts
-
-
-def as_document(text: Input, with_entities: bool = False) -> Document:
-    """The input as a document. A record's entities are read only if asked for."""
-    if isinstance(text, Document):
-        return text
-    if isinstance(text, str):
-        return Document(text)
-    if isinstance(text, dict):
-        record = {key: value for key, value in text.items() if key != "entities"}
-        words = {key: without_arrays(record[key]) for key in _LIST_KEYS if key in record}
-        if with_entities and lists_entities(given := without_arrays(text.get("entities"))):
-            record["entities"] = given
-        return from_record(record | words)
-    raise UserError(f"Give a string, a Document or a record to tag, not {type(text).__name__}.")
 
 
 def _one_ahead(items: Iterator[tuple[Pool, Future]]) -> Iterator[tuple[Pool, Future]]:

@@ -10,8 +10,8 @@ from starlette.requests import ClientDisconnect
 
 from span_ner.document import Document
 from span_ner.formats.files.json_files import TOO_DEEP
+from span_ner.formats.python_inputs import as_document
 from span_ner.formats.shared.notes import places_only, quote
-from span_ner.tagger import as_document
 
 BODY_SECONDS = 120
 _EXAMPLE = 'Send a record, such as {"text": "..."}, or a list of records.'
