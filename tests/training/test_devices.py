@@ -48,6 +48,9 @@ def test_two_processes_with_uneven_batches_stop_early_and_score_all_of_dev(
     assert done.stdout.startswith("Dev F1") and done.stderr.count("\nepoch ") == 2
 
     assert json.loads((tmp_path / "run/run.json").read_text())["hardware"].endswith("workers: 2")
+    (state,) = (tmp_path / "run").glob("training_state_*.th")
+    counted = torch.load(state, weights_only=False)["callbacks"][0]["words"]
+    assert counted == 2 * 46  # two epochs of TINY_CORPUS
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())
     alone = evaluate(span_ner.load(tmp_path / "run/model.tar.gz"), list(read_documents(dev)))
     assert 0 < alone.scores.micro.f1 < 1

@@ -27,15 +27,15 @@ _SECONDS_BETWEEN_LOGGED_BARS = 60
 class Progress(TrainerCallback):
     """Where standard error is no terminal, the bar is a plain line once a minute.
 
-    Adds this worker's `training_words_per_second` to the run's metrics, and `training_hours` and
-    `training_cpu_hours`, which include validation and go on counting after a recovery. The CPU
-    hours are those of all workers.
+    Adds `training_words_per_second` to the run's metrics, and `training_hours` and
+    `training_cpu_hours`, which include validation and go on counting after a recovery. The words
+    and the CPU hours are those of all workers.
     """
 
     def __init__(self, serialization_dir: str) -> None:
         super().__init__(serialization_dir)
         self.bar: tqdm | None = None
-        self.words = 0
+        self.words = self.words_in_epoch = 0
         self.seconds = 0.0
         self.clock = self.last_line = time.perf_counter()
         self.zero_hours = _clocks()
@@ -73,12 +73,16 @@ class Progress(TrainerCallback):
         is_training: bool,
         **kwargs: Any,
     ) -> None:
-        if not is_training or self.bar is None:
+        if not is_training:
+            return
+        words = sum(len(p.words) for b in batch_inputs for p in b["passages"]["passages"])
+        self.words += words
+        self.words_in_epoch += words
+        if self.bar is None:
             return
         now = time.perf_counter()
         self.seconds += now - self.clock
         self.clock = now
-        self.words += sum(len(p.words) for b in batch_inputs for p in b["passages"]["passages"])
         self.done += 1
         since, done_then = self.pace_from
         pace = (now - since) / (self.done - done_then)
@@ -111,7 +115,7 @@ class Progress(TrainerCallback):
     def on_end(
         self, trainer: GradientDescentTrainer, metrics: dict[str, Any] | None = None, **kwargs: Any
     ) -> None:
-        if metrics is not None and self.words:
+        if metrics is not None and self.seconds:
             metrics["training_words_per_second"] = self.words / self.seconds
             metrics |= self._hours()
         if self.bar is not None:
@@ -125,7 +129,9 @@ class Progress(TrainerCallback):
         self.zero_hours = {name: now - state_dict.get(name, 0) for name, now in _clocks().items()}
 
     def _add_other_workers(self) -> None:
-        """Count their CPU time since the last call, which every worker must make."""
+        """Count their words and CPU time since the last call, which every worker must make."""
+        self.words += dist_reduce_sum(self.words_in_epoch) - self.words_in_epoch
+        self.words_in_epoch = 0
         before, self.cpu_clock = self.cpu_clock, time.process_time()
         own = self.cpu_clock - before
         self.zero_hours["training_cpu_hours"] -= (dist_reduce_sum(own) - own) / 3600
